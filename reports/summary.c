@@ -71,13 +71,11 @@ static char *make_headline(const struct mq_result *result)
         headline = mq_format("No conclusion: %s", result->trouble);
     } else if (shown) {
         headline = mq_format("The guarantee broke, as this scenario sets out to show.");
-    } else if (met) {
-        headline = mq_format("%zu %s tested and held, and %zu %s met.", held,
-                             held == 1 ? "guarantee was" : "guarantees were", met,
-                             met == 1 ? "expectation was" : "expectations were");
     } else {
-        headline = mq_format("%zu %s tested and held.", held,
-                             held == 1 ? "guarantee was" : "guarantees were");
+        const char *guarantees = held == 1 ? "guarantee was" : "guarantees were";
+        headline = met ? mq_format("%zu %s tested and held, and %zu %s met.", held, guarantees, met,
+                                   met == 1 ? "expectation was" : "expectations were")
+                       : mq_format("%zu %s tested and held.", held, guarantees);
     }
     mq_buffer_fini(&broken);
     return headline;

@@ -89,7 +89,9 @@ static bool competitor_explains(struct pass *pass, const struct mq_past_delivery
     MQ_EACH(row, mq_index_stream(index, late->subscription)->subscriptions)
     {
         const struct mq_past_subscription *other = mq_index_subscription(index, *row);
-        bool may_have_left = *row != late->subscription && !other->idle_at_end &&
+        /* One that stayed to the end leaves too, and may be handed what another's leaving frees. */
+        bool stayed = other->idle_at_end && other->leave_started_ns > late->received_ns;
+        bool may_have_left = *row != late->subscription && !stayed &&
                              other->started_ns <= late->received_ns &&
                              mq_index_alive_until(index, *row) <= late->received_ns;
         if (may_have_left && mq_subscription_gone_ns(index, *row) >= overtaken_ns &&

@@ -81,7 +81,8 @@ void mq_client_fail(struct mq_client *client, uint64_t refused_token, const char
     vsnprintf(reason.message, sizeof reason.message, format, arguments);
     va_end(arguments);
     mq_text_make_printable(reason.message);
-    client->options.handler->closed(client->options.context, reason.message, refused_token, true);
+    client->options.handler->closed(client->options.context, reason.message, refused_token,
+                                    MQ_SAID_WHY);
 }
 
 void mq_client_probe_by_transaction(struct mq_client *client, bool barrier, uint64_t token)
@@ -101,7 +102,8 @@ static void tick(void *context)
     }
     if (!client->connected ||
         (client->silence_max_ns && now_ns - client->received_ns >= client->silence_max_ns)) {
-        options->handler->closed(options->context, MQ_BROKER_SILENT, 0, false);
+        options->handler->closed(options->context, "the broker did not answer in time", 0,
+                                 MQ_FELL_SILENT);
         return;
     }
     mq_timer_start(&client->tick, now_ns + client->beat_ns);
@@ -147,7 +149,7 @@ static void on_closed(void *context, const char *reason)
     if (client->farewell_token) {
         mq_client_answer(client, client->farewell_token);
     } else {
-        client->options.handler->closed(client->options.context, reason, 0, false);
+        client->options.handler->closed(client->options.context, reason, 0, MQ_WENT_AWAY);
     }
 }
 

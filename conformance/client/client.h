@@ -11,8 +11,8 @@
 #include "conformance/client/conventions.h"
 #include "conformance/client/mqtt_session.h"
 
-/* The reason with which a client closes when the broker says nothing. */
-#define MQ_BROKER_SILENT "the broker did not answer in time"
+/* What the broker did to end a connection. */
+enum mq_parting { MQ_WENT_AWAY, MQ_FELL_SILENT, MQ_SAID_WHY };
 
 struct mq_client_message {
     /* An address of no kind is a temporary queue of someone else's, as this protocol showed it. */
@@ -88,8 +88,9 @@ struct mq_client_handler {
     void (*drained)(void *context);
     void (*tick)(void *context); /* a few times in each heart-beat */
     /* The client is of no further use, and must be freed. `refused_token` is a call that certainly
-     * had no effect, or 0. `by_broker`: the broker said why, as opposed to going away. */
-    void (*closed)(void *context, const char *reason, uint64_t refused_token, bool by_broker);
+     * had no effect, or 0. */
+    void (*closed)(void *context, const char *reason, uint64_t refused_token,
+                   enum mq_parting parting);
 };
 
 /* What an OpenWire client offers. */

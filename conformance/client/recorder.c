@@ -182,13 +182,14 @@ static void on_connected(void *context, struct mq_slice server_name)
     recorder->handler->connected(recorder->context, server_name);
 }
 
-static void on_closed(void *context, const char *reason, uint64_t refused_token, bool by_broker)
+static void on_closed(void *context, const char *reason, uint64_t refused_token,
+                      enum mq_parting parting)
 {
     struct mq_recorder *recorder = context;
     struct mq_call call;
     bool refused = conclude_call(recorder, refused_token, MQ_FAILED, &call);
     mq_recorder_close(recorder);
-    recorder->handler->closed(recorder->context, reason, refused ? &call : NULL, by_broker);
+    recorder->handler->closed(recorder->context, reason, refused ? &call : NULL, parting);
 }
 
 /* The broker chose to send it after this time. What a session has begun to send, it must finish. */
@@ -213,7 +214,7 @@ static void on_message(void *context, const struct mq_client_message *message)
     if (!message->subscription || message->subscription >= history->subscriptions.count ||
         history->subscriptions.items[message->subscription].connection != recorder->connection) {
         on_closed(recorder, "the broker sent a message for a subscription that is not ours", 0,
-                  true);
+                  MQ_SAID_WHY);
         return;
     }
     uint32_t send = mq_stamp_read(&recording->stamper, message->body);

@@ -38,7 +38,7 @@ struct mq_recorder_handler {
     /* The recorder is closed by then. `refused` is the call that the broker turned down, or NULL.
      */
     void (*closed)(void *context, const char *reason, const struct mq_call *refused,
-                   bool by_broker);
+                   enum mq_parting parting);
 };
 
 struct mq_recorder {

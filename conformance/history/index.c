@@ -29,12 +29,14 @@ static void index_sends(struct mq_index *index)
     }
 }
 
-static size_t first_started_after(const struct mq_history *history, int64_t at_ns, size_t low)
+/* The first place from `low` to `high` whose send was started after a time. A place is an index in
+ * `rows`, or without those a row itself. */
+static size_t first_started_after(const struct mq_history *history, const uint32_t *rows,
+                                  size_t low, size_t high, int64_t at_ns)
 {
-    size_t high = history->sends.count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        bool is_later = history->sends.items[middle].started_ns > at_ns;
+        bool is_later = history->sends.items[rows ? rows[middle] : middle].started_ns > at_ns;
         high = is_later ? middle : high;
         low = is_later ? low : middle + 1;
     }
@@ -57,7 +59,7 @@ static void count_sends_under_way(struct mq_index *index)
             int64_t until_ns = send->outcome == MQ_OK
                                    ? send->answered_ns
                                    : history->connections.items[send->connection].closed_ns;
-            ending[first_started_after(history, until_ns, row + 1)]++;
+            ending[first_started_after(history, NULL, row + 1, history->sends.count, until_ns)]++;
             count++;
         }
     }
@@ -225,16 +227,7 @@ size_t mq_index_first_sent_after(const struct mq_index *index, uint32_t destinat
                                  int64_t time_ns)
 {
     const mq_rows *sent = &index->sent_to[destination];
-    size_t low = 0;
-    for (size_t high = sent->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (mq_index_send(index, sent->items[middle])->started_ns > time_ns) {
-            high = middle;
-        } else {
-            low = middle + 1;
-        }
-    }
-    return low;
+    return first_started_after(index->history, sent->items, 0, sent->count, time_ns);
 }
 
 struct subject {

@@ -213,9 +213,10 @@ static void on_answered(void *context, const struct mq_call *call)
 }
 
 static void on_closed(void *context, const char *reason, const struct mq_call *refused,
-                      bool by_broker)
+                      enum mq_parting parting)
 {
     struct mq_actor *actor = context;
+    bool by_broker = parting == MQ_SAID_WHY;
     struct mq_run *run = actor->run;
     bool was_connected = actor->connected_ns != MQ_NEVER;
     char *url = mq_url_show(mq_actor_options(actor, actor->recorder.broker).url);
@@ -228,7 +229,7 @@ static void on_closed(void *context, const char *reason, const struct mq_call *r
     run->last_complaint_ns = mq_run_now_ns(run);
     run->was_refused |= by_broker;
     actor->was_refused = refused;
-    actor->silences += was_connected && strcmp(reason, MQ_BROKER_SILENT) == 0;
+    actor->silences += was_connected && parting == MQ_FELL_SILENT;
     if (refused) {
         mq_run_note(run, mq_format("A call of %s was refused: %s", actor->plan->name, reason));
     }

@@ -35,10 +35,10 @@ static void on_answered(void *context, const struct mq_call *call)
 }
 
 static void on_closed(void *context, const char *reason, const struct mq_call *refused,
-                      bool by_broker)
+                      enum mq_parting parting)
 {
     (void)refused;
-    (void)by_broker;
+    (void)parting;
     end(context, reason);
 }
 

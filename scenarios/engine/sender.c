@@ -23,7 +23,8 @@ static int64_t now_ns(const struct mq_sender *sender)
 static bool has_more(const struct mq_sender *sender)
 {
     int64_t next_ns = isinf(sender->plan->rate) ? now_ns(sender) : sender->next_ns;
-    return sender->made_count < sender->plan->messages && next_ns < sender->end_ns;
+    return !sender->gave_up && sender->made_count < sender->plan->messages &&
+           next_ns < sender->end_ns;
 }
 
 static void schedule_next(struct mq_sender *sender)
@@ -317,7 +318,6 @@ void mq_sender_give_up(struct mq_sender *sender)
         sender->transaction = 0;
     }
     sender->gave_up = true;
-    sender->end_ns = INT64_MIN;
     sender->unconfirmed.count = 0;
 }
 

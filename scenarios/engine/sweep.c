@@ -169,14 +169,14 @@ static void on_answered(void *context, const struct mq_call *call)
 }
 
 static void on_closed(void *context, const char *reason, const struct mq_call *refused,
-                      bool by_broker)
+                      enum mq_parting parting)
 {
     struct sweeper *sweeper = context;
     struct mq_run *run = sweeper->sweep->run;
     (void)refused;
     /* A client id stays taken until the broker notices that its last holder has gone. Anything else
      * may have cost us a message that the broker now counts as delivered. */
-    if (by_broker && sweeper->owner && !sweeper->subscriptions[MQ_RECEIVES] &&
+    if (parting == MQ_SAID_WHY && sweeper->owner && !sweeper->subscriptions[MQ_RECEIVES] &&
         !sweeper->subscriptions[MQ_REPLIES]) {
         mq_error_set(&run->last_complaint, "the sweep cannot connect: %s", reason);
         run->last_complaint_ns = mq_run_now_ns(run);

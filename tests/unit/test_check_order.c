@@ -52,6 +52,18 @@ TEST(a_competitor_excuses_a_late_message_only_if_it_left_holding_it)
     }
 }
 
+TEST(a_competitor_that_stayed_to_the_end_excuses_what_comes_as_it_leaves)
+{
+    story_begin();
+    SUBSCRIBE(QUEUE);
+    uint32_t worker = SUBSCRIBE(QUEUE);
+    uint32_t early = SEND();
+    consume(worker, SEND());
+    sweep(0, 0);
+    settle(receive_again(worker, early), MQ_ACKED, MQ_OK);
+    CHECK(fails(""));
+}
+
 TEST(one_competitor_cannot_excuse_more_than_it_could_hold)
 {
     story_begin();
