@@ -35,7 +35,7 @@ LOADS = $(patsubst tests/bench/%.c,$(OUT)/%,$(wildcard tests/bench/*.c))
 C_FILES = $(shell find broker sim conformance scenarios reports cli tests -name '*.[ch]' -o -name '*.cpp')
 BROKER_LIBRARIES = -luv -lyaml -lunistring -ljansson -lz -lssl -lcrypto \
 	-l:libqpid-proton-core.so.10 -lwslay -lm
-HARNESS_LIBRARIES = $(BROKER_LIBRARIES) -lsimgrid
+HARNESS_LIBRARIES = $(BROKER_LIBRARIES) -lsimgrid -lcsv -lcminpack
 
 .PHONY: all programs demo test lint tidy format interop mutants peers bench clean
 
