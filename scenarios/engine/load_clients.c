@@ -121,11 +121,8 @@ static bool bound_sender(struct mq_loader *loader, const struct mq_client_plan *
     if (plan->messages == MQ_NEVER && plan->for_ns == MQ_NEVER) {
         plan->messages = DEFAULT_MESSAGES;
     }
-    double by_time = plan->for_ns == MQ_NEVER || isinf(plan->rate)
-                         ? INFINITY
-                         : plan->rate * (double)plan->for_ns / 1e9;
-    double count =
-        plan->messages == MQ_NEVER && isinf(by_time) ? 0 : fmin((double)plan->messages, by_time);
+    double count = mq_send_plan_expected_count(plan);
+    count = isinf(count) ? 0 : count;
     *total += count * client->rows.count;
     if (*total > MQ_MESSAGES_MAX) {
         return MQ_NODE_FAIL(node, loader->error,

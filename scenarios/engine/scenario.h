@@ -6,12 +6,12 @@
 #include "broker/base/url.h"
 #include "conformance/check/check.h"
 #include "conformance/client/client.h"
+#include "conformance/history/limit.h"
 #include "conformance/measure/figures.h"
 #include "conformance/measure/situations.h"
 #include "scenarios/engine/distribution.h"
 
-/* The history of a run is kept in memory, at about 250 bytes a message. */
-enum { MQ_BROKERS_MAX = 64, MQ_CLIENTS_MAX = 100000, MQ_MESSAGES_MAX = 50000000 };
+enum { MQ_BROKERS_MAX = 64, MQ_CLIENTS_MAX = 100000 };
 
 enum mq_arrivals { MQ_ARRIVALS_STEADY, MQ_ARRIVALS_POISSON, MQ_ARRIVALS_BURSTS };
 enum mq_in_doubt { MQ_DOUBT_RESEND, MQ_DOUBT_GIVE_UP };
@@ -54,6 +54,12 @@ struct mq_send_plan {
     uint32_t reply_to; /* 0: a temporary queue */
     int64_t timeout_ns;
 };
+
+/* The messages that one instance sends, on average: 0 without such a role, and infinite if only
+ * time bounds a `max` rate. */
+double mq_send_plan_expected_count(const struct mq_send_plan *plan);
+/* The mean size of their bodies. */
+double mq_send_plan_expected_bytes(const struct mq_send_plan *plan);
 
 struct mq_receive_plan {
     uint32_t from; /* 0 if the client has no such role */
