@@ -4,6 +4,7 @@ void mq_result_init(struct mq_result *result, const struct mq_history *history)
 {
     *result = (struct mq_result){
         .history = history,
+        .measured = MQ_ALWAYS,
         .trace_hash = mq_history_hash(history),
         .duration_ns = MQ_MAX(history->work_end_ns - history->zero_ns, 0),
     };

@@ -25,6 +25,7 @@ struct mq_result {
     uint64_t seed, trace_hash;
     enum mq_verdict verdict;
     int64_t duration_ns;
+    struct mq_window measured; /* by the reported rates and latencies: all but a warm-up */
 
     const struct mq_history *history;
     struct mq_index index;

@@ -109,7 +109,7 @@ void mq_comparison_enter_run(struct mq_comparison *comparison, const struct mq_s
     const struct mq_result *result = summary->result;
     struct mq_clients all = {1, (uint32_t)result->history->clients.count - 2};
     mq_times sorted =
-        mq_figures_latencies(&result->figures, (struct mq_clients){0}, all, MQ_ALWAYS);
+        mq_figures_latencies(&result->figures, (struct mq_clients){0}, all, result->measured);
     mq_latency_trace_init(&comparison->traces[comparison->entered_count],
                           comparison->entrants[comparison->entered_count].name, result, all,
                           &sorted);

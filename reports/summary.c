@@ -23,9 +23,10 @@ static struct mq_team_summary summarize_team(const struct mq_result *result,
         .name = mq_slice_copy(mq_team_name(result->history, clients)),
         .clients = clients,
         .counts = mq_figures_sum(figures, clients),
-        .received_per_s = mq_figures_rate(figures, clients, false, MQ_ALWAYS),
-        .sent_per_s = mq_figures_rate(figures, clients, true, MQ_ALWAYS),
-        .latencies = mq_figures_latencies(figures, (struct mq_clients){0}, clients, MQ_ALWAYS),
+        .received_per_s = mq_figures_rate(figures, clients, false, result->measured),
+        .sent_per_s = mq_figures_rate(figures, clients, true, result->measured),
+        .latencies =
+            mq_figures_latencies(figures, (struct mq_clients){0}, clients, result->measured),
     };
     const mq_times *sorted = &team.latencies;
     if (sorted->count) {

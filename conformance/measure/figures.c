@@ -173,6 +173,7 @@ double mq_figures_rate(const struct mq_figures *figures, struct mq_clients clien
                 (struct mq_window){MQ_MIN(seen.from_ns, began_ns), MQ_MAX(seen.until_ns, ended_ns)};
         }
     }
+    seen.from_ns = MQ_MAX(seen.from_ns, window.from_ns);
     window = window.until_ns == MQ_NEVER ? seen : window;
     return count && window.until_ns > window.from_ns
                ? (double)count * 1e9 / (double)(window.until_ns - window.from_ns)

@@ -153,6 +153,15 @@ static void declare_clients(struct mq_run *run)
                 (struct mq_past_client){.name = name, .team = plan->rows.first};
         }
     }
+    MQ_EACH(team, run->scenario->teams)
+    {
+        for (uint32_t i = 0; team->plan_count > 1 && i < team->rows.count; i++) {
+            struct mq_past_client *client = &history->clients.items[team->rows.first + i];
+            free(client->name);
+            client->name = mq_format("%s.%u", team->name, i + 1);
+            client->team = team->rows.first;
+        }
+    }
     MQ_PUSH(history->clients) = (struct mq_past_client){.name = mq_format("the harness")};
 }
 
@@ -187,6 +196,7 @@ struct mq_run *mq_run_start(const struct mq_scenario *scenario, struct mq_target
     target->director = (struct mq_director){run, on_exited, on_reached, on_interrupted};
     run->progress_ns = mq_run_now_ns(run);
     mq_recording_init(&run->recording, target->run_id);
+    mq_buffer_add_slice(&run->recording.stamper.body, mq_buffer_slice(&scenario->payload));
     mq_run_history(run)->claims = claims_of(scenario, target);
     if (target->is_foreign) {
         snprintf(run->prefix, sizeof run->prefix, "mqlab.%016" PRIx64 ".", target->run_id);
@@ -255,6 +265,11 @@ void mq_run_judge(struct mq_run *run, struct mq_result *result)
     result->seed = run->seed;
     result->trouble = run->trouble.message[0] ? run->trouble.message : NULL;
     result->broker_death = run->broker_death.message[0] ? run->broker_death.message : NULL;
+    result->measured.from_ns = scenario->warmup_ns ? scenario->warmup_ns : INT64_MIN;
+    MQ_EACH(note, scenario->notes)
+    {
+        MQ_PUSH(result->notes) = mq_format("%s", *note);
+    }
     MQ_EACH(note, run->notes)
     {
         MQ_PUSH(result->notes) = mq_format("%s", *note);

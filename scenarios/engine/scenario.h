@@ -171,6 +171,13 @@ struct mq_expect_plan {
     struct mq_window during;
 };
 
+/* Consecutive client plans that reports and `expect` take for the instances of one client. */
+struct mq_team_plan {
+    const char *name;
+    uint32_t first_plan, plan_count;
+    struct mq_clients rows;
+};
+
 struct mq_scenario {
     struct mq_document document; /* owns every text */
     const struct mq_node *root;  /* with its parameters filled in */
@@ -190,6 +197,13 @@ struct mq_scenario {
     struct mq_map place_indexes;
     MQ_ARRAY(struct mq_fault_plan) timeline;
     MQ_ARRAY(struct mq_expect_plan) expectations;
+
+    /* Only a workload file of the OpenMessaging Benchmark gives these. */
+    int64_t workload_ns; /* its length, which --set duration changes */
+    int64_t warmup_ns;   /* left out of the reported rates and latencies */
+    MQ_ARRAY(struct mq_team_plan) teams;
+    MQ_ARRAY(const char *) notes; /* for every report */
+    struct mq_buffer payload;     /* what bodies start with, but for their stamp */
 };
 
 /* `settings` are NAME=VALUE, and replace `params`. Needs mq_scenario_fini even after a failure. */
