@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "broker/base/suggest.h"
+#include "scenarios/engine/workload.h"
 
 struct sections {
     const char *name, *about;
@@ -144,21 +145,20 @@ bool mq_load_name(struct mq_loader *loader, const struct mq_node *key)
                                  key->text);
 }
 
-static bool load_instance(struct mq_loader *loader, const struct mq_node *node,
-                          const struct mq_client_plan *plan, struct mq_slice number_text,
-                          struct mq_clients *clients)
+/* Narrows `clients` to one of them, if there is a number. */
+static bool load_instance(struct mq_loader *loader, const struct mq_node *node, const char *name,
+                          struct mq_slice number_text, struct mq_clients *clients)
 {
     uint64_t number = 0;
-    *clients = plan->rows;
     if (!number_text.data) {
         return true;
     }
-    if (!mq_slice_to_number(number_text, &number) || number < 1 || number > plan->rows.count) {
+    if (!mq_slice_to_number(number_text, &number) || number < 1 || number > clients->count) {
         return MQ_NODE_FAIL(node, loader->error,
-                            "there is no '%s': the instances are %s.1 to %s.%u", node->text,
-                            plan->name, plan->name, plan->rows.count);
+                            "there is no '%s': the instances are %s.1 to %s.%u", node->text, name,
+                            name, clients->count);
     }
-    *clients = (struct mq_clients){plan->rows.first + (uint32_t)number - 1, 1};
+    *clients = (struct mq_clients){clients->first + (uint32_t)number - 1, 1};
     return true;
 }
 
@@ -175,7 +175,17 @@ bool mq_load_reference(struct mq_loader *loader, const struct mq_node *node,
     const struct mq_named *named = mq_map_find(&loader->client_indexes, suggest.typed);
     *plan = named ? &scenario->clients.items[named->index] : NULL;
     if (named) {
-        return load_instance(loader, node, *plan, number, clients);
+        *clients = (*plan)->rows;
+        return load_instance(loader, node, (*plan)->name, number, clients);
+    }
+    MQ_EACH(team, scenario->teams)
+    {
+        if (mq_slice_equal(suggest.typed, mq_slice_of(team->name))) {
+            *plan = &scenario->clients.items[team->first_plan];
+            *clients = team->rows;
+            return load_instance(loader, node, team->name, number, clients);
+        }
+        mq_suggest_offer(&suggest, team->name);
     }
     for (uint32_t i = 0; broker && i < scenario->brokers.count; i++) {
         if (strcmp(scenario->brokers.items[i].name, node->text) == 0) {
@@ -345,10 +355,15 @@ static bool load_root(struct mq_scenario *scenario, struct mq_node *root, const 
                       const char *const *settings, size_t setting_count, struct mq_error *error)
 {
     struct mq_loader loader = {.scenario = scenario, .error = error};
+    bool ok = root && mq_node_expect(root, MQ_NODE_MAP, "a scenario", error);
+    if (ok && mq_is_workload(root)) {
+        root = mq_workload_translate(&loader, root, path, settings, setting_count);
+        ok = root;
+    } else {
+        ok = ok && mq_load_params(&loader, root, settings, setting_count);
+    }
     scenario->root = root;
-    bool ok = root && mq_node_expect(root, MQ_NODE_MAP, "a scenario", error) &&
-              mq_load_params(&loader, root, settings, setting_count) &&
-              load_sections(&loader, root, path);
+    ok = ok && load_sections(&loader, root, path);
     mq_map_clear(&loader.client_indexes);
     return ok;
 }
@@ -388,6 +403,9 @@ void mq_scenario_fini(struct mq_scenario *scenario)
     MQ_RELEASE(scenario->clients);
     MQ_RELEASE(scenario->places);
     MQ_RELEASE(scenario->timeline);
+    MQ_RELEASE(scenario->teams);
+    MQ_RELEASE(scenario->notes);
+    mq_buffer_fini(&scenario->payload);
     MQ_RELEASE(scenario->expectations);
     mq_map_clear(&scenario->place_indexes);
     mq_document_fini(&scenario->document);

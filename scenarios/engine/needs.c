@@ -11,7 +11,8 @@ struct finder {
 static const struct mq_node *stated(const struct finder *finder, const char *key)
 {
     const struct mq_node *root = finder->scenario->root;
-    const struct mq_node *client = mq_node_get(mq_node_get(root, "clients"), finder->plan->name);
+    size_t index = (size_t)(finder->plan - finder->scenario->clients.items);
+    const struct mq_node *client = mq_node_get(root, "clients")->children.items[index].value;
     const struct mq_node *own = mq_node_get(mq_node_get(client, finder->role), key);
     return own ? own : mq_node_get(mq_node_get(mq_node_get(root, "defaults"), finder->role), key);
 }
