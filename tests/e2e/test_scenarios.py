@@ -182,7 +182,7 @@ def test_an_unmet_expectation_fails_the_run(run, expectation):
     (SMALL.replace("from: queue/q", "from: q"), "3:28: 'q' needs its kind"),
     (SMALL.replace("messages: 10", "for: 5 sek"), "2:35: unknown unit 'sek'; did you mean 's"),
     (SMALL.replace("10", "$cuont") + "params: {count: 1}", "did you mean 'count'?"),
-    (SMALL.replace("10", "99999999999"), "must be at most 50,000,000"),
+    (SMALL.replace("10", "99999999999"), "must be at most 2,000,000,000"),
     (SMALL.replace("q}}", "q, ack: clinet}}"), "did you mean 'client'?"),
     (SMALL.replace("q}}", "q, ack: xa}}"), "3:42: stomp has no XA, which 'worker' needs"),
     (SMALL + "defaults: {protocol: mqtt}", "2:21: mqtt has no queues, which 'shop' needs"),
