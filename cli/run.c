@@ -26,6 +26,7 @@ static const char usage[] =
     "  --stop, --kill, --start, --pause, --resume COMMAND\n"
     "                  shell commands that do the timeline's outages to the broker at the URL\n"
     "  --broker NAME|FILE  that broker's profile, where its greeting does not pick one\n"
+    "  --profile FILE  the costs that the simulation charges, from `mqlab calibrate`\n"
     "  --seed N        the source of all chance (the scenario's, or 1)\n"
     "  --set NAME=VALUE  changes one of the scenario's params\n"
     "  --out DIR       where the reports go (results/NAME-TARGET)\n"
@@ -63,6 +64,9 @@ bool mq_run_read_option(struct mq_run_request *request, int option)
     case 'b':
         request->broker = optarg;
         return true;
+    case 'c':
+        request->profile = optarg;
+        return mq_costs_load(&request->costs, optarg, &request->error);
     case 'H':
         request->wants_history = true;
         return true;
@@ -100,6 +104,10 @@ static char *command_to_repeat(const struct mq_run_request *request, const struc
     {
         mq_buffer_add_text(&command, " --set");
         mq_put_shell_word(&command, *setting);
+    }
+    if (request->profile) {
+        mq_buffer_add_text(&command, " --profile");
+        mq_put_shell_word(&command, request->profile);
     }
     if (request->broker) {
         mq_buffer_add_text(&command, " --broker");
@@ -143,6 +151,9 @@ static int report(const struct mq_run_request *request, struct mq_run *run, stru
     if (stage->amend) {
         stage->amend(stage, &result);
     }
+    if (request->target.where == MQ_ON_SIM) {
+        MQ_PUSH(result.notes) = mq_costs_describe(&request->costs);
+    }
     if (request->comparison) {
         request->comparison->was_interrupted = strcmp(run->trouble.message, MQ_INTERRUPTED) == 0;
     }
@@ -163,9 +174,13 @@ static int play(struct mq_run_request *request, const struct mq_scenario *scenar
                 const struct mq_broker_profiles *profiles)
 {
     uint64_t seed = request->has_seed ? request->seed : (uint64_t)scenario->seed;
-    struct mq_stage *stage = request->target.where == MQ_ON_SIM
-                                 ? mq_sim_stage_new(scenario, seed, &request->error)
-                                 : NULL;
+    if (!request->profile) {
+        mq_costs_init(&request->costs);
+    }
+    struct mq_stage *stage =
+        request->target.where == MQ_ON_SIM
+            ? mq_sim_stage_new(scenario, &request->costs, seed, &request->error)
+            : NULL;
     if ((request->target.where == MQ_ON_SIM && !stage) ||
         !mq_folder_make(request->folder, 0777, &request->error)) {
         if (stage) {
@@ -203,6 +218,9 @@ int mq_run_play(struct mq_run_request *request, const struct mq_scenario *scenar
         request->target.where == MQ_ON_URL
             ? mq_load_broker_profiles(&profiles, request->broker, &request->error)
             : !request->broker || MQ_FAIL(&request->error, "--broker is for a broker at a URL");
+    ok = ok && (!request->profile || request->target.where == MQ_ON_SIM || request->comparison ||
+                MQ_FAIL(&request->error,
+                        "--profile is for the simulation; a real broker has its own costs"));
     int status = ok ? play(request, scenario, &profiles) : MQ_EXIT_BAD_INPUT;
     mq_broker_profiles_fini(&profiles);
     return status;
@@ -250,6 +268,7 @@ int mq_command_run(int count, char **arguments)
         {"json", no_argument, NULL, 'j'},
         {"help", no_argument, NULL, 'h'},
         {"history", no_argument, NULL, 'H'},
+        {"profile", required_argument, NULL, 'c'},
         {"broker", required_argument, NULL, 'b'},
         MQ_COMMAND_OPTIONS,
         {0},

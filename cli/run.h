@@ -5,10 +5,13 @@
 #include "cli/target_choice.h"
 #include "reports/comparison.h"
 #include "scenarios/engine/scenario.h"
+#include "sim/costs.h"
 
 struct mq_run_request {
     const char *scenario_name, *folder;
-    const char *broker; /* a profile; NULL leaves it to the greeting */
+    const char *broker;  /* a profile; NULL leaves it to the greeting */
+    const char *profile; /* the file that `costs` came from, or NULL for the defaults */
+    struct mq_costs costs;
     struct mq_target_choice target;
     bool has_seed, json, wants_history;
     uint64_t seed;

@@ -6,17 +6,15 @@
 #include "broker/base/fields.h"
 #include "broker/server/server.h"
 #include "broker/store/format.h"
+#include "cli/sim_hardware.h"
 #include "cli/stage.h"
-#include "sim/disk.h"
 #include "sim/tcp.h"
-
-#define BROKER_BANDWIDTH (10e9 / 8)
 
 struct broker {
     struct sim_stage *stage;
     uint32_t index;
     struct mq_machine *machine;
-    struct mq_sim_disk disk;
+    struct mq_sim_hardware hardware;
     struct mq_server *server; /* NULL while down */
     uint64_t failed_syncs_at_start;
     bool told_to_stop;
@@ -25,7 +23,9 @@ struct broker {
 struct sim_stage {
     struct mq_stage stage;
     const struct mq_scenario *scenario;
+    struct mq_costs costs;
     struct mq_world world;
+    struct mq_processor clients_processor;
     struct broker *brokers;
     struct mq_machine **clients; /* by row; 0 is the harness */
     struct mq_timer interrupt_check;
@@ -61,7 +61,7 @@ static bool can_do_anything(const struct mq_target *target, const struct mq_faul
 static void free_server(void *context)
 {
     struct broker *broker = context;
-    mq_sim_disk_abandon(&broker->disk);
+    mq_sim_disk_abandon(&broker->hardware.disk);
     if (broker->server) {
         mq_server_free(broker->server);
     }
@@ -72,7 +72,7 @@ static void on_stopped(void *context, const char *failure)
 {
     struct broker *broker = context;
     /* A broker that is told to stop while its disk is full may have to leave without a seal. */
-    bool was_made_to = broker->disk.failed_syncs > broker->failed_syncs_at_start ||
+    bool was_made_to = broker->hardware.disk.failed_syncs > broker->failed_syncs_at_start ||
                        (broker->told_to_stop && failure && strstr(failure, strerror(ENOSPC)));
     if (failure) {
         mq_env_log(&broker->machine->env, "stopped: %s", failure);
@@ -86,14 +86,14 @@ static void start_broker(struct mq_target *target, uint32_t index)
 {
     struct broker *broker = &sim_of(target)->brokers[index];
     struct mq_server_options options = {&broker->machine->env,
-                                        &broker->disk.disk,
+                                        &broker->hardware.disk.disk,
                                         &sim_of(target)->scenario->brokers.items[index].settings,
                                         target->urls[index],
                                         MQ_PROTOCOL_COUNT,
                                         on_stopped,
                                         broker};
     struct mq_error error;
-    broker->failed_syncs_at_start = broker->disk.failed_syncs;
+    broker->failed_syncs_at_start = broker->hardware.disk.failed_syncs;
     broker->told_to_stop = false;
     broker->server = mq_server_start(&options, &error);
     if (!broker->server) {
@@ -112,7 +112,8 @@ static void halt_broker(struct mq_target *target, uint32_t index, const struct m
         target->director.exited(target->director.context, index, NULL);
     }
     if (how->kind == MQ_FAULT_POWER_CUT) {
-        mq_sim_disk_cut_power(&broker->disk, how->torn ? &broker->machine->env.random : NULL);
+        mq_sim_disk_cut_power(&broker->hardware.disk,
+                              how->torn ? &broker->machine->env.random : NULL);
     }
 }
 
@@ -130,14 +131,14 @@ static void shift_clock(struct mq_target *target, struct mq_victim victim, int64
 
 static void fail_syncs(struct mq_target *target, uint32_t broker, bool on)
 {
-    struct mq_sim_disk *disk = &sim_of(target)->brokers[broker].disk;
+    struct mq_sim_disk *disk = &sim_of(target)->brokers[broker].hardware.disk;
     disk->sync_faults = on ? disk->sync_faults + 1 : disk->sync_faults - 1;
 }
 
 /* Tells from the journal's use of the disk what the broker is doing. */
 static void watch_disk(struct mq_sim_disk *disk, const struct mq_disk_step *step)
 {
-    struct broker *broker = MQ_OWNER(disk, struct broker, disk);
+    struct broker *broker = MQ_OWNER(disk, struct broker, hardware.disk);
     bool of_manifest = strcmp(step->name, MQ_MANIFEST_NAME) == 0;
     enum mq_moment moment = MQ_ANY_MOMENT;
     if (step->action == MQ_DISK_REMOVE ||
@@ -171,7 +172,7 @@ static void slow(struct mq_target *target, struct mq_victim victim, int64_t late
 
 static void fill_disk(struct mq_target *target, uint32_t broker, bool on)
 {
-    mq_sim_disk_fill(&sim_of(target)->brokers[broker].disk, on);
+    mq_sim_disk_fill(&sim_of(target)->brokers[broker].hardware.disk, on);
 }
 
 static void finish(struct mq_target *target)
@@ -215,8 +216,9 @@ static void free_stage(struct mq_stage *stage)
     struct sim_stage *sim = sim_of(&stage->target);
     for (size_t i = 0; i < sim->scenario->brokers.count && sim->brokers[i].machine; i++) {
         free_server(&sim->brokers[i]);
-        mq_sim_disk_fini(&sim->brokers[i].disk);
+        mq_sim_hardware_fini(&sim->brokers[i].hardware);
     }
+    mq_processor_fini(&sim->clients_processor);
     mq_timer_stop(&sim->interrupt_check);
     mq_world_fini(&sim->world);
     free(sim->brokers);
@@ -232,7 +234,10 @@ static struct mq_machine *add_machine(struct sim_stage *sim, const char *name,
 {
     struct mq_network *network = &sim->world.network;
     if (network->is_star) {
-        return mq_world_add_machine(&sim->world, name, mq_network_add_host(network, bandwidth));
+        struct mq_machine *machine =
+            mq_world_add_machine(&sim->world, name, mq_network_add_host(network, bandwidth));
+        machine->bandwidth = bandwidth;
+        return machine;
     }
     const struct mq_node *node = mq_node_at(names, instance % mq_node_count(names));
     struct mq_host *host = mq_network_find_host(network, node->text, error);
@@ -243,10 +248,17 @@ static struct mq_machine *add_machine(struct sim_stage *sim, const char *name,
     return mq_world_add_machine(&sim->world, name, host);
 }
 
+static bool network_says(const struct mq_scenario *scenario, const char *key)
+{
+    return mq_node_get(mq_node_get(scenario->root, "network"), key);
+}
+
 static bool add_machines(struct sim_stage *sim, struct mq_error *error)
 {
     const struct mq_scenario *scenario = sim->scenario;
-    double wide = MQ_MAX(BROKER_BANDWIDTH, scenario->bandwidth);
+    double bandwidth =
+        network_says(scenario, "bandwidth") ? scenario->bandwidth : sim->costs.link_bandwidth;
+    double wide = MQ_MAX(sim->costs.link_bandwidth, bandwidth);
     for (uint32_t i = 0; i < scenario->brokers.count; i++) {
         const struct mq_broker_plan *plan = &scenario->brokers.items[i];
         struct mq_machine *machine =
@@ -256,9 +268,8 @@ static bool add_machines(struct sim_stage *sim, struct mq_error *error)
             return false;
         }
         sim->brokers[i] = (struct broker){.stage = sim, .index = i, .machine = machine};
-        mq_sim_disk_init(&sim->brokers[i].disk, &machine->env.process, plan->settings.disk.fsync_ns,
-                         plan->settings.disk.bandwidth);
-        sim->brokers[i].disk.watch = watch_disk;
+        mq_sim_hardware_init(&sim->brokers[i].hardware, machine, plan, &sim->costs);
+        sim->brokers[i].hardware.disk.watch = watch_disk;
         for (int protocol = 0; protocol < MQ_PROTOCOL_COUNT; protocol++) {
             struct mq_url *url = &sim->stage.target.urls[i][protocol];
             *url = (struct mq_url){.protocol = protocol,
@@ -273,11 +284,12 @@ static bool add_machines(struct sim_stage *sim, struct mq_error *error)
         for (uint32_t i = 0; i < plan->rows.count; i++) {
             char *name = mq_format("%s.%u", plan->name, i + 1);
             sim->clients[plan->rows.first + i] =
-                add_machine(sim, name, plan->host, i, scenario->bandwidth, error);
+                add_machine(sim, name, plan->host, i, bandwidth, error);
             free(name);
             if (!sim->clients[plan->rows.first + i]) {
                 return false;
             }
+            mq_processor_adopt(&sim->clients_processor, &sim->clients[plan->rows.first + i]->env);
         }
     }
     sim->clients[0] = add_machine(sim, ".harness", scenario->clients.items[0].host, 0, wide, error);
@@ -327,8 +339,47 @@ bool mq_sim_stage_vet(const struct mq_scenario *scenario, struct mq_error *error
     return ok;
 }
 
-struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, uint64_t seed,
-                                  struct mq_error *error)
+static void gauge_links(mq_gauges *gauges, const char *owner, struct mq_machine *const *machines,
+                        size_t count)
+{
+    double in_s = 0;
+    double out_s = 0;
+    for (size_t i = 0; i < count; i++) {
+        double bandwidth = MQ_MAX(machines[i]->bandwidth, 1);
+        in_s = MQ_MAX(in_s, (double)machines[i]->received_bytes / bandwidth);
+        out_s = MQ_MAX(out_s, (double)machines[i]->sent_bytes / bandwidth);
+    }
+    MQ_PUSH(*gauges) = (struct mq_gauge){MQ_GAUGE_LINK_IN, owner, in_s * 1e9};
+    MQ_PUSH(*gauges) = (struct mq_gauge){MQ_GAUGE_LINK_OUT, owner, out_s * 1e9};
+}
+
+void mq_sim_stage_gauge(struct mq_stage *stage, mq_gauges *gauges)
+{
+    const struct sim_stage *sim = sim_of(&stage->target);
+    gauges->count = 0;
+    for (size_t i = 0; i < sim->scenario->brokers.count; i++) {
+        const struct broker *broker = &sim->brokers[i];
+        const struct mq_sim_hardware *hardware = &broker->hardware;
+        const char *name = sim->scenario->brokers.items[i].name;
+        uint64_t memory_bytes = broker->server ? mq_server_memory_bytes(broker->server) : 0;
+        MQ_PUSH(*gauges) =
+            (struct mq_gauge){MQ_GAUGE_BROKER_CPU, name, (double)hardware->processor.busy_ns};
+        MQ_PUSH(*gauges) = (struct mq_gauge){MQ_GAUGE_DISK, name, (double)hardware->disk.busy_ns};
+        MQ_PUSH(*gauges) = (struct mq_gauge){MQ_GAUGE_MEMORY_BYTES, name, (double)memory_bytes};
+        MQ_PUSH(*gauges) =
+            (struct mq_gauge){MQ_GAUGE_DISK_BYTES, name, (double)hardware->disk.used_bytes};
+        gauge_links(gauges, name, &broker->machine, 1);
+    }
+    MQ_PUSH(*gauges) =
+        (struct mq_gauge){MQ_GAUGE_CLIENTS_CPU, "clients", (double)sim->clients_processor.busy_ns};
+    MQ_EACH(plan, sim->scenario->clients)
+    {
+        gauge_links(gauges, plan->name, sim->clients + plan->rows.first, plan->rows.count);
+    }
+}
+
+struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, const struct mq_costs *costs,
+                                  uint64_t seed, struct mq_error *error)
 {
     if (!mq_sim_stage_vet(scenario, error)) {
         return NULL;
@@ -365,8 +416,14 @@ struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, uint64_t s
     sim->clients = mq_alloc((scenario->client_count + 1) * sizeof(struct mq_machine *));
     sim->world.seed = seed;
     sim->world.splits = scenario->splits;
-    sim->world.star_latency_ns = scenario->platform_path ? 0 : scenario->latency_ns;
+    mq_costs_init(&sim->costs);
+    sim->costs = costs ? *costs : sim->costs;
+    sim->world.star_latency_ns = scenario->platform_path             ? 0
+                                 : network_says(scenario, "latency") ? scenario->latency_ns
+                                                                     : sim->costs.round_trip_ns / 2;
     bool ok = mq_network_init(&sim->world.network, scenario->platform_path, error);
+    mq_processor_init(&sim->clients_processor, &sim->costs.clients, &sim->world.network.process,
+                      mq_random_stream(seed, ".clients"));
     if (!ok) {
         mq_node_locate(scenario->platform_node, error);
     }

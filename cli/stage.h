@@ -4,6 +4,7 @@
 
 #include "cli/target_choice.h"
 #include "scenarios/engine/run.h"
+#include "sim/costs.h"
 
 struct mq_stage {
     struct mq_target target;
@@ -20,9 +21,33 @@ struct mq_stage {
 /* Whether SimGrid can load the scenario's platform, if it has one, and route what it needs. */
 bool mq_sim_stage_vet(const struct mq_scenario *scenario, struct mq_error *error);
 
-/* NULL if the scenario's platform is unusable. Once in a process. */
-struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, uint64_t seed,
-                                  struct mq_error *error);
+/* NULL if the scenario's platform is unusable. Once in a process. What the scenario says of links
+ * and disks wins over the costs, which are NULL for the defaults. */
+struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, const struct mq_costs *costs,
+                                  uint64_t seed, struct mq_error *error);
+
+enum mq_gauge_kind {
+    /* Nanoseconds for which it has been busy. */
+    MQ_GAUGE_BROKER_CPU,
+    MQ_GAUGE_CLIENTS_CPU,
+    MQ_GAUGE_DISK,
+    MQ_GAUGE_LINK_IN,
+    MQ_GAUGE_LINK_OUT,
+    /* Bytes in use now. */
+    MQ_GAUGE_MEMORY_BYTES,
+    MQ_GAUGE_DISK_BYTES,
+};
+
+struct mq_gauge {
+    enum mq_gauge_kind kind;
+    const char *owner; /* a broker, or a client for the busiest of its instances; or "clients" */
+    double value;
+};
+
+typedef MQ_ARRAY(struct mq_gauge) mq_gauges;
+
+/* Replaces what `gauges` holds by the present readings, which always come in the same order. */
+void mq_sim_stage_gauge(struct mq_stage *stage, mq_gauges *gauges);
 
 /* Starts mqlabd for each broker, with its data in a fresh folder under `scratch_parent`. */
 struct mq_stage *mq_native_stage_new(const struct mq_scenario *scenario, const char *scratch_parent,

@@ -148,7 +148,7 @@ bool mq_trial_start(struct mq_trial *trial,
     compose(context, trial->seed, &yaml);
     struct mq_stage *stage =
         mq_scenario_parse(&scenario, "the varied scenario", mq_buffer_slice(&yaml), problem)
-            ? mq_sim_stage_new(&scenario, (uint64_t)scenario.seed, problem)
+            ? mq_sim_stage_new(&scenario, NULL, (uint64_t)scenario.seed, problem)
             : NULL;
     if (stage) {
         simulate(&scenario, stage, trial->outcome);

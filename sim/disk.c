@@ -144,14 +144,17 @@ static void proceed(struct mq_sim_disk *disk)
     while (job->completed < job->count && !job->error) {
         const struct mq_disk_step *step = &job->steps[job->completed];
         if (is_sync(step)) {
-            cost_ns += disk->sync_ns;
+            cost_ns += disk->time_sync(disk);
             break;
         }
         cost_ns += llround((double)step->bytes.size * 1e9 / disk->bandwidth);
         job->error = perform(disk, step);
         job->completed += !job->error;
     }
-    mq_timer_start(&disk->wait, disk->wait.process->loop->now_ns + cost_ns);
+    int64_t start_ns = disk->wait.process->loop->now_ns;
+    disk->busy_ns += cost_ns;
+    mq_timer_start(&disk->wait,
+                   MQ_MAX(start_ns, disk->not_before_ns ? *disk->not_before_ns : 0) + cost_ns);
 }
 
 static void end_wait(void *context)
@@ -219,12 +222,12 @@ static uint64_t free_bytes(struct mq_disk *base)
     return disk->capacity_bytes - MQ_MIN(disk->used_bytes, disk->capacity_bytes);
 }
 
-void mq_sim_disk_init(struct mq_sim_disk *disk, struct mq_process *process, int64_t sync_ns,
-                      double bandwidth)
+void mq_sim_disk_init(struct mq_sim_disk *disk, struct mq_process *process,
+                      int64_t (*time_sync)(struct mq_sim_disk *disk), double bandwidth)
 {
     *disk = (struct mq_sim_disk){
         .disk = {"data", submit, size_of, read_file, list, free_bytes},
-        .sync_ns = sync_ns,
+        .time_sync = time_sync,
         .bandwidth = bandwidth,
         .capacity_bytes = UINT64_MAX,
     };

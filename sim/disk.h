@@ -8,8 +8,10 @@
 
 struct mq_sim_disk {
     struct mq_disk disk;
-    int64_t sync_ns;
-    double bandwidth; /* bytes a second */
+    int64_t (*time_sync)(struct mq_sim_disk *disk); /* how long the next one takes */
+    const int64_t *not_before_ns; /* when the program gets to what it asks for; may be NULL */
+    int64_t busy_ns;              /* in all */
+    double bandwidth;             /* bytes a second */
     uint64_t used_bytes, capacity_bytes;
     unsigned fillers;     /* see mq_sim_disk_fill */
     unsigned sync_faults; /* while above 0, syncing a file fails */
@@ -22,8 +24,8 @@ struct mq_sim_disk {
 };
 
 /* Jobs are reported to `process`, so they wait while that is paused. */
-void mq_sim_disk_init(struct mq_sim_disk *disk, struct mq_process *process, int64_t sync_ns,
-                      double bandwidth);
+void mq_sim_disk_init(struct mq_sim_disk *disk, struct mq_process *process,
+                      int64_t (*time_sync)(struct mq_sim_disk *disk), double bandwidth);
 void mq_sim_disk_fini(struct mq_sim_disk *disk);
 
 /* The program has died. Its job is abandoned; what that wrote stays in the page cache. */

@@ -24,6 +24,8 @@ struct mq_machine {
     MQ_ARRAY(struct mq_listener *) listeners;
 
     struct mq_random splitting;
+    uint64_t sent_bytes, received_bytes;
+    double bandwidth; /* of its own link; on a platform, of the widest route that it has used */
 
     /* Faults. After changing one, call mq_tcp_review. */
     unsigned mute, deaf;     /* while above 0, nothing leaves, or arrives */

@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#include "sim/processor.h"
+
 enum {
     TRANSFER_BYTES_MAX = 64 << 10,
     UNREAD_BYTES_MAX = 256 << 10, /* the receive window of a program that is not reading */
@@ -21,6 +23,7 @@ enum signal { DATA, OPEN, ACCEPT, FINISH, RESET };
 
 struct piece {
     size_t size;
+    int64_t written_ns; /* when its program got to writing it */
     int64_t arrival_ns;
     enum signal signal;
     bool ends_mid_frame;
@@ -37,13 +40,14 @@ struct end {
     struct mq_buffer bytes;
     MQ_ARRAY(struct piece) pieces; /* not yet arrived */
     size_t arrived_bytes, flying_count, moving_count;
-    double rate; /* that the last transfer achieved */
+    size_t unwritten_count; /* the last pieces, which one call writes at the end of the turn */
+    double rate;            /* that the last transfer achieved */
     struct mq_transfer transfer;
     struct mq_timer pump, arrival;
 
     /* What the program has yet to be told. */
     struct mq_timer news;
-    size_t unseen_bytes;
+    size_t unseen_bytes, unseen_count;
     bool opening, input_waits;
     const char *ending;
     bool gone; /* the program has no more to do with it */
@@ -89,14 +93,32 @@ static void queue_piece(struct end *end, enum signal signal, size_t size)
 {
     MQ_PUSH(end->pieces) = (struct piece){.size = size, .signal = signal};
     end->stream.queued_bytes += size;
+    end->unwritten_count++;
     mq_timer_defer_late(&end->pump);
 }
 
-static void launch(struct end *end, int64_t left_ns)
+static void pay_for_writing(struct end *end)
+{
+    size_t count =
+        MQ_MIN(end->unwritten_count, end->pieces.count - end->flying_count - end->moving_count);
+    size_t size = 0;
+    for (size_t i = end->pieces.count - count; i < end->pieces.count; i++) {
+        size += end->pieces.items[i].size;
+    }
+    int64_t written_ns = size ? mq_processor_charge_call(end->stream.env, count, size) : 0;
+    for (size_t i = end->pieces.count - count; i < end->pieces.count; i++) {
+        end->pieces.items[i].written_ns = written_ns;
+    }
+    end->unwritten_count = 0;
+}
+
+/* A transfer does not wait for its program's processor, which would take an event. What it was
+ * early by is added here. */
+static void launch(struct end *end, int64_t started_ns, int64_t moved_ns)
 {
     struct piece *piece = &end->pieces.items[end->flying_count];
-    piece->arrival_ns =
-        MQ_MAX(left_ns + latency_ns(end), end->flying_count ? piece[-1].arrival_ns : 0);
+    piece->arrival_ns = MQ_MAX(MQ_MAX(started_ns, piece->written_ns) + moved_ns + latency_ns(end),
+                               end->flying_count ? piece[-1].arrival_ns : 0);
     if (end->flying_count++ == 0) {
         mq_timer_start(&end->arrival, piece->arrival_ns);
     }
@@ -124,6 +146,7 @@ static void split_piece(struct end *end, size_t index, size_t first_size)
 static size_t fill(struct mq_transfer *transfer)
 {
     struct end *end = MQ_OWNER(transfer, struct end, transfer);
+    pay_for_writing(end);
     if (!may_send(end) || end->pieces.items[end->flying_count].signal != DATA) {
         mq_timer_defer_late(&end->pump);
         return 0;
@@ -160,11 +183,13 @@ static void transfer_done(struct mq_transfer *transfer)
     for (size_t i = 0; i < end->moving_count; i++) {
         total += end->pieces.items[end->flying_count + i].size;
     }
+    end->machine->sent_bytes += total;
+    end->peer->machine->received_bytes += total;
     double duration_ns = (double)(now_ns(end) - transfer->started_ns);
     end->rate = MQ_MIN((double)total * 1e9 / MQ_MAX(duration_ns, 1), transfer->route.bandwidth);
     for (size_t sent = 0; end->moving_count; end->moving_count--) {
         sent += end->pieces.items[end->flying_count].size;
-        launch(end, transfer->started_ns + llround(duration_ns * (double)sent / (double)total));
+        launch(end, transfer->started_ns, llround(duration_ns * (double)sent / (double)total));
     }
     mq_timer_defer_late(&end->pump);
 }
@@ -178,12 +203,13 @@ static void pump(void *context)
         }
         return;
     }
+    pay_for_writing(end);
     while (!end->moving_count && may_send(end)) {
         if (end->pieces.items[end->flying_count].signal == DATA) {
             mq_transfer_request(&end->transfer);
             return;
         }
-        launch(end, now_ns(end));
+        launch(end, now_ns(end), 0);
     }
 }
 
@@ -228,6 +254,7 @@ static void take_piece(struct end *end, struct piece piece)
 {
     if (piece.signal == DATA) {
         end->unseen_bytes += piece.size;
+        end->unseen_count++;
     } else if (piece.signal >= FINISH) {
         end->ending = piece.signal == FINISH                      ? "the peer closed the connection"
                       : end->is_server || end->peer->was_accepted ? "connection reset by peer"
@@ -284,7 +311,10 @@ static void tell_of_bytes(struct end *end)
     if (end->unseen_bytes >= UNREAD_BYTES_MAX) {
         mq_timer_defer_late(&sender->pump);
     }
-    end->unseen_bytes = 0;
+    if (end->unseen_bytes) {
+        mq_processor_charge_call(end->stream.env, end->unseen_count, end->unseen_bytes);
+    }
+    end->unseen_bytes = end->unseen_count = 0;
     end->input_waits = false;
     size_t used = end->stream.handler->received(
         end->stream.context, (struct mq_slice){sender->bytes.data, sender->arrived_bytes});
@@ -353,6 +383,7 @@ static void init_end(struct end *end, struct mq_machine *machine, struct end *pe
     struct mq_network *network = &machine->world->network;
     struct mq_route route = mq_network_route(network, machine->host, far->host);
     route.latency_ns += machine->world->star_latency_ns;
+    machine->bandwidth = MQ_MAX(machine->bandwidth, route.bandwidth);
     *end = (struct end){.stream = {.env = &machine->env, .calls = &calls},
                         .machine = machine,
                         .peer = peer,

@@ -63,8 +63,15 @@ struct mq_env_calls {
     void (*secret)(void *bytes, size_t size); /* NULL in a simulation; see mq_env_secret */
 };
 
+/* What a broker or a client has done so far. A simulation charges time for it. */
+struct mq_tally {
+    uint64_t messages, deliveries;
+    uint64_t stored; /* messages put in the store, and released from it */
+};
+
 struct mq_env {
     struct mq_process process;
+    struct mq_tally tally;
     const struct mq_env_calls *calls;
     struct mq_random random;
     int64_t wall_offset_ns; /* the date, as time since 1970, less the loop's clock */

@@ -64,6 +64,8 @@ static void fire(struct mq_timer *timer)
     mq_timer_stop(timer);
     if (timer->process->pauses) {
         mq_list_append(&timer->process->held, &timer->link);
+    } else if (timer->process->runner) {
+        timer->process->runner->run(timer->process->runner, timer);
     } else {
         timer->run(timer->context);
     }

@@ -21,11 +21,19 @@ struct mq_loop {
     struct mq_list deferred, late;
 };
 
+struct mq_timer;
+
+/* Runs a program's timers in the loop's place. It may put one off by its link. */
+struct mq_runner {
+    void (*run)(struct mq_runner *runner, struct mq_timer *timer);
+};
+
 /* The share of a loop that belongs to one program. */
 struct mq_process {
     struct mq_loop *loop;
     unsigned pauses; /* while above 0, its timers wait in `held` */
     struct mq_list held;
+    struct mq_runner *runner; /* may be NULL */
 };
 
 struct mq_timer {

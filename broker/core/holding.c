@@ -36,6 +36,7 @@ void mq_holding_deliver(struct mq_tap *tap, struct mq_entry *entry, bool opens_g
         .entry = entry,
     };
     consumer->credit -= consumer->credit != MQ_UNLIMITED;
+    session->core->env->tally.deliveries++;
     session->handler->deliver(session->context, &delivery);
     if (consumer->browses || entry->state == MQ_ENTRY_HELD) { /* by a flight */
         return;

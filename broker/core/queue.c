@@ -208,6 +208,7 @@ void mq_entry_consume(struct mq_entry *entry)
     if (entry->stored) {
         struct mq_store *store = mq_core_change(queue->core);
         store->release(store, entry->message->record, entry->holder);
+        queue->core->env->tally.stored++;
     }
     mq_backlog_remove(entry, &queue->core->budget);
 }

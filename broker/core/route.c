@@ -92,6 +92,7 @@ static bool store_added(struct mq_core *core, struct mq_message *message)
     struct mq_store *store = mq_core_change(core);
     message->record = store->put(store, MQ_RECORD_MESSAGE, mq_message_image(message),
                                  core->holder_ids.items, (uint32_t)core->holder_ids.count);
+    core->env->tally.stored++;
     message->position = store->position;
     store->hasten(store, store->position);
     core->holder_ids.count = 0;

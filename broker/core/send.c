@@ -101,6 +101,7 @@ enum mq_admission mq_send(struct mq_session *session, struct mq_draft *draft,
     if (admission != MQ_ADMITTED) {
         return admission;
     }
+    core->env->tally.messages++;
     struct mq_send send = {.message = mq_core_make_message(core, draft),
                            .has_resend_id = resend_id.size > 0};
     if (send.has_resend_id) {

@@ -56,6 +56,11 @@ static void stop_serving(struct mq_server *server)
     }
 }
 
+uint64_t mq_server_memory_bytes(const struct mq_server *server)
+{
+    return server->core ? (uint64_t)server->core->budget.used_bytes : 0;
+}
+
 void mq_server_stop(struct mq_server *server)
 {
     if (server->core) {

@@ -22,6 +22,9 @@ struct mq_server_options {
 /* Recovers the store, and listens as soon as that is open. NULL if the store is refused. */
 struct mq_server *mq_server_start(const struct mq_server_options *options, struct mq_error *error);
 
+/* What it counts against its `memory`. */
+uint64_t mq_server_memory_bytes(const struct mq_server *server);
+
 /* Closes every connection and seals the store. */
 void mq_server_stop(struct mq_server *server);
 

@@ -217,6 +217,7 @@ static void on_message(void *context, const struct mq_client_message *message)
                   MQ_SAID_WHY);
         return;
     }
+    recorder->env->tally.deliveries++;
     uint32_t send = mq_stamp_read(&recording->stamper, message->body);
     send = send < history->sends.count ? send : 0;
     uint32_t reply_to = history->sends.items[send].reply_to;
@@ -316,6 +317,7 @@ uint32_t mq_recorder_send(struct mq_recorder *recorder, struct mq_past_send send
     send.message = send.message ? send.message : row;
     send.origin = send.origin ? send.origin : send.message;
     send.correlation = send.correlation || !send.reply_to ? send.correlation : send.message;
+    recorder->env->tally.messages++;
     send.started_ns = now_ns(recorder);
     send.answered_ns = MQ_NEVER;
     send.connection = recorder->connection;

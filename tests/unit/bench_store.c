@@ -33,13 +33,19 @@ static bool on_restore(void *context, struct mq_record *record, struct mq_slice 
     return true;
 }
 
+static int64_t time_sync(struct mq_sim_disk *disk)
+{
+    (void)disk;
+    return MQ_MS;
+}
+
 void bench_init(struct bench_store *bench)
 {
     static const struct mq_env_calls calls = {.log = ignore_line};
     *bench = (struct bench_store){.env = {.process.loop = &bench->loop, .calls = &calls}};
     mq_settings_read(&bench->settings, NULL, &bench->error);
     bench->settings.segment_bytes = 4096;
-    mq_sim_disk_init(&bench->disk, &bench->env.process, MQ_MS, 1e9);
+    mq_sim_disk_init(&bench->disk, &bench->env.process, time_sync, 1e9);
 }
 
 void bench_fini(struct bench_store *bench)

@@ -1,0 +1,56 @@
+/* costs.h: a cost profile: what the simulation charges for computing, for the disk and for links.
+ * docs/capacity.md describes the file. */
+#ifndef MQ_COSTS_H
+#define MQ_COSTS_H
+
+#include "broker/base/buffer.h"
+#include "broker/base/random.h"
+
+enum { MQ_SPREAD_POINTS = 6 };
+
+/* A distribution of times, by its quantiles, with straight lines between them. */
+struct mq_spread {
+    int64_t at_ns[MQ_SPREAD_POINTS];
+};
+
+extern const double mq_spread_shares[MQ_SPREAD_POINTS]; /* from 0 to 1 */
+
+/* What one thread takes for each thing that it does. */
+struct mq_processor_costs {
+    int64_t message_ns, delivery_ns;
+    int64_t stored_ns;                 /* more, for a message or an ack that goes to the store */
+    int64_t frame_ns, kib_ns, call_ns; /* reading or writing a socket */
+    int64_t wake_ns;                   /* a delay after being idle, which is not work */
+    int64_t stall_every_ns;            /* the mean time between two stalls; 0 for none */
+    struct mq_spread stall;
+};
+
+struct mq_costs {
+    char name[200];    /* of what was measured; empty for the defaults */
+    char protocol[16]; /* that it was measured with; may be empty */
+    struct mq_processor_costs broker;
+    struct mq_processor_costs clients; /* which all share one thread */
+    struct mq_spread sync;
+    double sync_batch; /* one connection's changes that share a sync; 0 for any number */
+    int64_t round_trip_ns;
+    double disk_bandwidth, link_bandwidth; /* bytes a second */
+};
+
+/* The defaults. */
+void mq_costs_init(struct mq_costs *costs);
+
+/* What the file leaves out keeps its default. */
+bool mq_costs_load(struct mq_costs *costs, const char *path, struct mq_error *error);
+
+/* Appends the profile as commented YAML. */
+void mq_costs_write(const struct mq_costs *costs, struct mq_buffer *yaml);
+
+/* A sentence for reports, which says where the costs come from. The caller frees it. */
+char *mq_costs_describe(const struct mq_costs *costs);
+
+/* A spread of one value. */
+struct mq_spread mq_spread_of(int64_t time_ns);
+void mq_spread_scale(struct mq_spread *spread, double factor);
+int64_t mq_spread_draw(const struct mq_spread *spread, struct mq_random *random);
+
+#endif

@@ -1,0 +1,120 @@
+#include "sim/processor.h"
+
+#include <math.h>
+
+static int64_t now_ns(const struct mq_processor *processor)
+{
+    return processor->resume.process->loop->now_ns;
+}
+
+static void charge(struct mq_processor *processor, int64_t cost_ns)
+{
+    processor->free_ns = MQ_MAX(processor->free_ns, now_ns(processor)) + cost_ns;
+    processor->busy_ns += cost_ns;
+}
+
+static void plan_stall(struct mq_processor *processor, int64_t after_ns)
+{
+    double mean_ns = (double)processor->costs.stall_every_ns;
+    processor->next_stall_ns =
+        mean_ns > 0 ? after_ns + 1 + llround(mq_random_exponential(&processor->random, mean_ns))
+                    : MQ_NEVER;
+}
+
+/* When a turn that is wanted now can begin. */
+static int64_t find_start_ns(struct mq_processor *processor)
+{
+    const struct mq_processor_costs *costs = &processor->costs;
+    int64_t start_ns = processor->free_ns >= now_ns(processor) ? processor->free_ns
+                                                               : now_ns(processor) + costs->wake_ns;
+    /* Stalls have no memory, so those that ended while it was idle need not be drawn. */
+    int64_t reach_ns =
+        MQ_MAX(processor->turn_ns, start_ns - costs->stall.at_ns[MQ_SPREAD_POINTS - 1]);
+    if (processor->next_stall_ns < reach_ns && processor->free_ns < reach_ns) {
+        plan_stall(processor, reach_ns);
+    }
+    for (int64_t busy_until_ns = processor->free_ns; processor->next_stall_ns < start_ns;) {
+        int64_t length_ns = mq_spread_draw(&costs->stall, &processor->random);
+        busy_until_ns = MQ_MAX(busy_until_ns, processor->next_stall_ns) + length_ns;
+        start_ns = MQ_MAX(start_ns, busy_until_ns);
+        plan_stall(processor, processor->next_stall_ns + length_ns);
+    }
+    return start_ns;
+}
+
+static void resume(void *context)
+{
+    struct mq_processor *processor = context;
+    processor->turn_ns = now_ns(processor);
+    while (processor->waiting.first) {
+        mq_list_append(&processor->resume.process->loop->deferred, processor->waiting.first);
+    }
+}
+
+static bool may_run(struct mq_processor *processor)
+{
+    if (processor->turn_ns != now_ns(processor) && !mq_timer_pending(&processor->resume)) {
+        int64_t start_ns = find_start_ns(processor);
+        if (start_ns == now_ns(processor)) {
+            processor->turn_ns = start_ns;
+        } else {
+            mq_timer_start(&processor->resume, start_ns);
+        }
+    }
+    return processor->turn_ns == now_ns(processor);
+}
+
+static void run_timer(struct mq_runner *runner, struct mq_timer *timer)
+{
+    struct mq_processor *processor = MQ_OWNER(runner, struct mq_processor, runner);
+    if (!may_run(processor)) {
+        mq_list_append(&processor->waiting, &timer->link);
+        return;
+    }
+    const struct mq_processor_costs *costs = &processor->costs;
+    struct mq_tally *tally = &MQ_OWNER(timer->process, struct mq_env, process)->tally;
+    struct mq_tally before = *tally;
+    timer->run(timer->context);
+    uint64_t stored = tally->stored - before.stored;
+    charge(processor, (int64_t)(tally->messages - before.messages) * costs->message_ns +
+                          (int64_t)(tally->deliveries - before.deliveries) * costs->delivery_ns +
+                          (int64_t)stored * costs->stored_ns);
+    if (stored && processor->stored) {
+        processor->stored(processor, timer, stored);
+    }
+}
+
+void mq_processor_init(struct mq_processor *processor, const struct mq_processor_costs *costs,
+                       struct mq_process *world, struct mq_random random)
+{
+    *processor = (struct mq_processor){
+        .runner = {run_timer}, .costs = *costs, .random = random, .turn_ns = -1};
+    mq_timer_init(&processor->resume, world, resume, processor);
+    plan_stall(processor, 0);
+}
+
+void mq_processor_fini(struct mq_processor *processor)
+{
+    mq_timer_stop(&processor->resume);
+}
+
+void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env)
+{
+    static const struct mq_processor_costs free_of_charge;
+    if (processor->stored ||
+        memcmp(&processor->costs, &free_of_charge, sizeof free_of_charge) != 0) {
+        env->process.runner = &processor->runner;
+    }
+}
+
+int64_t mq_processor_charge_call(struct mq_env *env, size_t frame_count, size_t size_bytes)
+{
+    if (!env->process.runner) {
+        return mq_env_now_ns(env);
+    }
+    struct mq_processor *processor = MQ_OWNER(env->process.runner, struct mq_processor, runner);
+    const struct mq_processor_costs *costs = &processor->costs;
+    charge(processor, costs->call_ns + (int64_t)frame_count * costs->frame_ns +
+                          llround((double)size_bytes * (double)costs->kib_ns / 1024));
+    return processor->free_ns;
+}
