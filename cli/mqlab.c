@@ -1,6 +1,7 @@
 /* The harness as a program. */
 #include <stdio.h>
 
+#include "broker/base/spill.h"
 #include "broker/base/suggest.h"
 #include "cli/commands.h"
 
@@ -43,6 +44,10 @@ int main(int count, char **arguments)
         puts("mqlab " MQ_VERSION);
         return MQ_EXIT_HELD;
     }
+    struct mq_error error;
+    if (!mq_spill_configure(&error)) {
+        return mq_exit_with(MQ_EXIT_BAD_INPUT, &error);
+    }
     struct mq_suggest suggest = {.typed = mq_slice_of(name)};
     for (size_t i = 0; i < MQ_COUNT(commands); i++) {
         if (strcmp(name, commands[i].name) == 0) {
@@ -50,7 +55,6 @@ int main(int count, char **arguments)
         }
         mq_suggest_offer(&suggest, commands[i].name);
     }
-    struct mq_error error;
     mq_suggest_fail(&suggest, "command", &error);
     return mq_exit_with(MQ_EXIT_BAD_INPUT, &error);
 }

@@ -3,6 +3,7 @@
 #include <ftw.h>
 #include <stdio.h>
 
+#include "broker/base/spill.h"
 #include "broker/native/socket.h"
 #include "cli/child_broker.h"
 #include "cli/operator.h"
@@ -244,6 +245,8 @@ static struct native_stage *new_stage(const struct mq_scenario *scenario, struct
         free(stage);
         return NULL;
     }
+    /* The scratch files may be on the broker's disk, and writing them would slow its syncs. */
+    mq_spill_prefer_memory();
     stage->scenario = scenario;
     stage->envs = mq_alloc((scenario->client_count + 1) * sizeof *stage->envs);
     for (uint32_t row = 0; row <= scenario->client_count; row++) {

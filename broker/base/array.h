@@ -2,7 +2,7 @@
 #ifndef MQ_BASE_ARRAY_H
 #define MQ_BASE_ARRAY_H
 
-#include "broker/base/memory.h"
+#include "broker/base/table.h"
 
 struct mq_array_room {
     size_t capacity; /* items that fit from `items` on */
@@ -17,15 +17,19 @@ struct mq_array_room {
         struct mq_array_room room;                                                                 \
     }
 
+#define MQ_IF_TABLE(array, then, otherwise)                                                        \
+    _Generic((array).room, struct mq_table_room : (then), struct mq_array_room : (otherwise))
+#define MQ_STEP(array) MQ_IF_TABLE(array, mq_spill_step(), (void)0)
+
 #define MQ_RESERVE(array, more)                                                                    \
     (!(array).items || (array).count + (more) > (array).room.capacity                              \
-         ? (void)((array).items = mq_array_grow((array).items, sizeof *(array).items,              \
-                                                (array).count, (more), &(array).room))             \
+         ? (void)((array).items = MQ_IF_TABLE(array, mq_table_grow, mq_array_grow)(                \
+                      (array).items, sizeof *(array).items, (array).count, (more), &(array).room)) \
          : (void)0)
 
 /* Adds an uninitialised item and yields it, for `MQ_PUSH(array) = value`. The value must not read
  * the array. */
-#define MQ_PUSH(array) (*(MQ_RESERVE(array, 1), &(array).items[(array).count++]))
+#define MQ_PUSH(array) (*(MQ_STEP(array), MQ_RESERVE(array, 1), &(array).items[(array).count++]))
 
 #define MQ_SHIFT(array, n)                                                                         \
     ((array).items += (n), (array).room.capacity -= (n), (array).room.shifted += (n),              \
@@ -35,14 +39,17 @@ struct mq_array_room {
 
 #define MQ_EACH(item, array)                                                                       \
     for (__typeof__(&*(array).items) item = (array).items;                                         \
-         (item) && (item) < (array).items + (array).count; (item)++)
+         (item) && (item) < (array).items + (array).count; (item)++, MQ_STEP(array))
 
 #define MQ_SORT(array, compare)                                                                    \
-    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
+    ((array).count ? MQ_IF_TABLE(array, mq_table_sort, qsort)((array).items, (array).count,        \
+                                                              sizeof *(array).items, compare)      \
+                   : (void)0)
 
 #define MQ_RELEASE(array)                                                                          \
-    (mq_array_release((array).items, sizeof *(array).items, &(array).room), (array).items = NULL,  \
-     (array).count = 0)
+    (MQ_IF_TABLE(array, mq_table_release, mq_array_release)((array).items, sizeof *(array).items,  \
+                                                            &(array).room),                        \
+     (array).items = NULL, (array).count = 0)
 
 void *mq_array_grow(void *items, size_t item_bytes, size_t count, size_t more,
                     struct mq_array_room *room) __attribute__((returns_nonnull));

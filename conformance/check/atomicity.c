@@ -127,12 +127,15 @@ void mq_check_atomicity(struct mq_judgement *judgement)
 {
     const struct mq_index *index = judgement->index;
     const struct mq_history *history = index->history;
+    if (history->transactions.count == 1) {
+        return;
+    }
     struct pass pass = {
         .index = index,
-        .evidence = mq_alloc(history->transactions.count * sizeof *pass.evidence),
+        .evidence = mq_spill_alloc(history->transactions.count * sizeof *pass.evidence),
         .leaks_until_ns = mq_alloc(index->streams.count * sizeof *pass.leaks_until_ns),
     };
-    uint32_t *arrival = mq_alloc(history->sends.count * sizeof *arrival);
+    uint32_t *arrival = mq_spill_alloc(history->sends.count * sizeof *arrival);
     MQ_EACH_ROW(row, index->streams)
     {
         pass.leaks_until_ns[row] = mq_stream_leaks_until_ns(index, &index->streams.items[row]);
@@ -159,7 +162,7 @@ void mq_check_atomicity(struct mq_judgement *judgement)
     {
         judge(judgement, row, &pass.evidence[row]);
     }
-    free(arrival);
-    free(pass.evidence);
+    mq_spill_free(arrival);
+    mq_spill_free(pass.evidence);
     free(pass.leaks_until_ns);
 }

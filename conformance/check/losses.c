@@ -86,7 +86,8 @@ static void judge_missing(struct pass *pass, uint32_t message, bool outlives_con
     if (is_topic) {
         mq_prove_subscription(proof, subscription);
     }
-    for (uint32_t row = message; proof.finding && row < index->history->sends.count; row++) {
+    for (uint32_t row = message; proof.finding && row < index->history->sends.count;
+         row++, mq_spill_step()) {
         mq_prove_send(proof, mq_index_send(index, row)->message == message ? row : 0);
     }
     mq_prove_delivery(proof, copy);
@@ -156,9 +157,9 @@ static void check_lasting(struct pass *pass, uint32_t durable)
     {
         since_ns = MQ_MIN(since_ns, mq_index_subscription(index, *row)->confirmed_ns);
     }
-    const mq_rows *sent = &index->sent_to[destination];
+    const mq_row_table *sent = &index->sent_to[destination];
     for (size_t at = mq_index_first_sent_after(index, destination, since_ns); at < sent->count;
-         at++) {
+         at++, mq_spill_step()) {
         uint32_t message = sent->items[at];
         const struct mq_past_send *send = mq_index_send(index, message);
         if (!index->messages[message].live_attempts ||
@@ -192,7 +193,7 @@ static void check_passing(struct pass *pass, uint32_t subscription)
 {
     const struct mq_index *index = pass->index;
     const struct mq_stream_facts *stream = pass->stream;
-    const mq_rows *sent = &index->sent_to[stream->destination];
+    const mq_row_table *sent = &index->sent_to[stream->destination];
     bool lasted = pass->idle.count > 0;
     size_t from = mq_index_first_sent_after(
         index, stream->destination, mq_index_subscription(index, subscription)->confirmed_ns);
@@ -200,7 +201,7 @@ static void check_passing(struct pass *pass, uint32_t subscription)
                    : stream->copies.count ? stream->first_ordinal + stream->copies.count
                                           : 0;
     struct mq_map lanes = {0};
-    for (size_t at = until; at-- > from;) {
+    for (size_t at = until; at-- > from; mq_spill_step()) {
         uint32_t message = sent->items[at];
         const struct mq_past_send *send = mq_index_send(index, message);
         uint32_t copy = mq_index_copy(index, stream, message);

@@ -58,8 +58,8 @@ static void find_closings(struct pass *pass)
 {
     const struct mq_history *history = pass->index->history;
     struct mq_map closings = {0};
-    pass->closed_ns = mq_alloc(history->deliveries.count * sizeof *pass->closed_ns);
-    for (size_t row = history->deliveries.count; row-- > 0;) {
+    pass->closed_ns = mq_spill_alloc(history->deliveries.count * sizeof *pass->closed_ns);
+    for (size_t row = history->deliveries.count; row-- > 0; mq_spill_step()) {
         const struct mq_past_delivery *delivery = &history->deliveries.items[row];
         const struct mq_past_send *send = mq_index_send(pass->index, delivery->send);
         uint32_t key[] = {delivery->subscription, send->group};
@@ -207,5 +207,5 @@ void mq_check_ownership(struct mq_judgement *judgement)
         MQ_RELEASE(realm->reigns);
     }
     mq_map_clear(&pass.realms);
-    free(pass.closed_ns);
+    mq_spill_free(pass.closed_ns);
 }

@@ -9,10 +9,9 @@ enum { MESSAGES_MAX = 20 };
 struct mq_label mq_message_label(const struct mq_history *history, uint32_t send)
 {
     struct mq_label label = {"a message that nobody sent"};
-    uint32_t message = history->sends.items[send].message;
-    if (send && !history->sends.items[send].sequence && message < history->send_names.count &&
-        history->send_names.items[message]) {
-        snprintf(label.text, sizeof label.text, "%.100s", history->send_names.items[message]);
+    const char *name = mq_names_of(&history->send_names, history->sends.items[send].message);
+    if (send && !history->sends.items[send].sequence && name) {
+        snprintf(label.text, sizeof label.text, "%.100s", name);
         mq_text_make_printable(label.text);
     } else if (send) {
         snprintf(label.text, sizeof label.text, "%.100s#%u",

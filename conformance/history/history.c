@@ -31,11 +31,7 @@ void mq_history_fini(struct mq_history *history)
     {
         free(destination->name);
     }
-    MQ_EACH(name, history->send_names)
-    {
-        free(*name);
-    }
-    MQ_RELEASE(history->send_names);
+    mq_names_fini(&history->send_names);
     MQ_RELEASE(history->clients);
     MQ_RELEASE(history->destinations);
     MQ_RELEASE(history->connections);

@@ -10,6 +10,7 @@
 #include "broker/base/array.h"
 #include "broker/base/loop.h"
 #include "broker/base/map.h"
+#include "conformance/history/names.h"
 
 enum mq_outcome {
     MQ_UNKNOWN, /* no answer yet, or ever */
@@ -120,14 +121,14 @@ struct mq_history {
     MQ_ARRAY(struct mq_past_destination) destinations;
     MQ_ARRAY(struct mq_past_connection) connections;
     MQ_ARRAY(struct mq_past_subscription) subscriptions;
-    MQ_ARRAY(struct mq_past_send) sends;
-    MQ_ARRAY(struct mq_past_delivery) deliveries;
-    MQ_ARRAY(struct mq_past_transaction) transactions;
+    MQ_TABLE(struct mq_past_send) sends;
+    MQ_TABLE(struct mq_past_delivery) deliveries;
+    MQ_TABLE(struct mq_past_transaction) transactions;
     MQ_ARRAY(struct mq_past_outage) outages;
     MQ_ARRAY(struct mq_slice)
     properties; /* distinct sets, packed; and the texts of a loaded history */
     struct mq_map property_rows;
-    MQ_ARRAY(char *) send_names; /* by send, if the history came from a file; each may be NULL */
+    struct mq_names send_names; /* if the history came from a file */
 
     struct mq_claims claims;
     int64_t zero_ns;     /* the scenario's 0s */
@@ -144,7 +145,8 @@ void mq_history_fini(struct mq_history *history);
 #define MQ_RECORD(table, row) (MQ_PUSH(table) = (row), (uint32_t)((table).count - 1))
 
 /* Visits every row but the blank. */
-#define MQ_EACH_ROW(row, table) for (uint32_t row = 1; (row) < (table).count; (row)++)
+#define MQ_EACH_ROW(row, table)                                                                    \
+    for (uint32_t row = 1; (row) < (table).count; (row)++, MQ_STEP(table))
 
 /* The row of a set of packed properties, which is added if it is new. */
 uint32_t mq_history_intern(struct mq_history *history, struct mq_slice properties);

@@ -4,11 +4,6 @@
 
 #include "broker/selector/selector.h"
 
-struct stray {
-    struct mq_map_node in_map;
-    uint32_t delivery;
-};
-
 static void index_sends(struct mq_index *index)
 {
     const struct mq_history *history = index->history;
@@ -34,8 +29,9 @@ static void index_sends(struct mq_index *index)
 static size_t first_started_after(const struct mq_history *history, const uint32_t *rows,
                                   size_t low, size_t high, int64_t at_ns)
 {
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
+    /* It strides out from `low`, near which the answer often is, and so touches few pages. */
+    for (size_t stride = 1; low < high; stride = MQ_MIN(2 * stride, high), mq_spill_step()) {
+        size_t middle = low + MQ_MIN(stride - 1, (high - low) / 2);
         bool is_later = history->sends.items[rows ? rows[middle] : middle].started_ns > at_ns;
         high = is_later ? middle : high;
         low = is_later ? low : middle + 1;
@@ -48,7 +44,7 @@ static size_t first_started_after(const struct mq_history *history, const uint32
 static void count_sends_under_way(struct mq_index *index)
 {
     const struct mq_history *history = index->history;
-    uint32_t *ending = mq_alloc((history->sends.count + 1) * sizeof *ending);
+    uint32_t *ending = mq_spill_alloc((history->sends.count + 1) * sizeof *ending);
     uint32_t count = 0;
     MQ_EACH_ROW(row, history->sends)
     {
@@ -63,7 +59,7 @@ static void count_sends_under_way(struct mq_index *index)
             count++;
         }
     }
-    free(ending);
+    mq_spill_free(ending);
 }
 
 static uint32_t add_stream(struct mq_index *index, uint32_t destination)
@@ -122,16 +118,27 @@ static struct mq_stream_facts *stream_of_delivery(struct mq_index *index, uint32
 static uint32_t *copy_slot(struct mq_index *index, uint32_t delivery, uint32_t message)
 {
     struct mq_stream_facts *stream = stream_of_delivery(index, delivery);
-    if (mq_index_is_stray(index, delivery)) {
-        return &((struct stray *)mq_map_obtain(&stream->strays, MQ_KEY(message),
-                                               sizeof(struct stray)))
-                    ->delivery;
-    }
     size_t at = index->messages[message].ordinal - stream->first_ordinal;
     while (stream->copies.count <= at) {
         MQ_PUSH(stream->copies) = 0;
     }
     return &stream->copies.items[at];
+}
+
+/* A message's stray copies form a chain from its `dead_letter`, through `other_copy`. Puts the
+ * delivery at the front, in place of a later one in the same stream, which it returns; or 0. */
+static uint32_t add_stray(struct mq_index *index, uint32_t *other_copy, uint32_t delivery,
+                          struct mq_message_facts *facts)
+{
+    uint32_t *link = &facts->dead_letter;
+    while (*link && stream_of_delivery(index, *link) != stream_of_delivery(index, delivery)) {
+        link = &other_copy[*link];
+    }
+    uint32_t later = *link;
+    *link = other_copy[later];
+    other_copy[delivery] = facts->dead_letter;
+    facts->dead_letter = delivery;
+    return later;
 }
 
 static void index_deliveries(struct mq_index *index)
@@ -145,20 +152,26 @@ static void index_deliveries(struct mq_index *index)
             stream->first_ordinal = MQ_MIN(stream->first_ordinal, index->messages[message].ordinal);
         }
     }
+    uint32_t *other_copy = mq_spill_alloc(history->deliveries.count * sizeof *other_copy);
     /* Backwards, so that each list ends up in the order of time. */
-    for (uint32_t row = (uint32_t)history->deliveries.count; --row > 0;) {
+    for (uint32_t row = (uint32_t)history->deliveries.count; --row > 0; mq_spill_step()) {
         const struct mq_past_delivery *delivery = &history->deliveries.items[row];
         uint32_t message = mq_index_send(index, delivery->send)->message;
         if (!message) {
             continue;
         }
         struct mq_message_facts *facts = &index->messages[message];
-        uint32_t *slot = copy_slot(index, row, message);
-        index->deliveries[row].next = *slot;
-        *slot = facts->first_delivery = row;
+        if (mq_index_is_stray(index, row)) {
+            index->deliveries[row].next = add_stray(index, other_copy, row, facts);
+        } else {
+            uint32_t *slot = copy_slot(index, row, message);
+            index->deliveries[row].next = *slot;
+            *slot = row;
+        }
+        facts->first_delivery = row;
         facts->rejected |= delivery->settlement == MQ_REJECTED;
-        facts->dead_letter = mq_index_is_stray(index, row) ? row : facts->dead_letter;
     }
+    mq_spill_free(other_copy);
     MQ_EACH_ROW(row, history->deliveries)
     {
         struct mq_delivery_facts *facts = &index->deliveries[row];
@@ -173,8 +186,8 @@ void mq_index_init(struct mq_index *index, const struct mq_history *history)
 {
     *index = (struct mq_index){
         .history = history,
-        .messages = mq_alloc(history->sends.count * sizeof *index->messages),
-        .deliveries = mq_alloc(history->deliveries.count * sizeof *index->deliveries),
+        .messages = mq_spill_alloc(history->sends.count * sizeof *index->messages),
+        .deliveries = mq_spill_alloc(history->deliveries.count * sizeof *index->deliveries),
         .sent_to = mq_alloc(history->destinations.count * sizeof *index->sent_to),
         .stream_of = mq_alloc(history->subscriptions.count * sizeof *index->stream_of),
         .queue_stream = mq_alloc(history->destinations.count * sizeof *index->queue_stream),
@@ -195,7 +208,6 @@ void mq_index_fini(struct mq_index *index)
     {
         MQ_RELEASE(stream->subscriptions);
         MQ_RELEASE(stream->copies);
-        mq_map_clear(&stream->strays);
     }
     MQ_EACH_ROW(row, index->history->destinations)
     {
@@ -206,8 +218,8 @@ void mq_index_fini(struct mq_index *index)
         mq_selector_free(index->selectors[row]);
     }
     MQ_RELEASE(index->streams);
-    free(index->messages);
-    free(index->deliveries);
+    mq_spill_free(index->messages);
+    mq_spill_free(index->deliveries);
     free(index->sent_to);
     free(index->stream_of);
     free(index->queue_stream);
@@ -226,7 +238,7 @@ uint32_t mq_index_copy(const struct mq_index *index, const struct mq_stream_fact
 size_t mq_index_first_sent_after(const struct mq_index *index, uint32_t destination,
                                  int64_t time_ns)
 {
-    const mq_rows *sent = &index->sent_to[destination];
+    const mq_row_table *sent = &index->sent_to[destination];
     return first_started_after(index->history, sent->items, 0, sent->count, time_ns);
 }
 

@@ -2,13 +2,14 @@
  *
  * A *stream* is something that owes each of its messages to one receiver: a queue, or one
  * subscription to a topic, where all that share a durable name are one. A *copy* is a message in a
- * stream. Building the index takes time and memory in proportion to the history. */
+ * stream. Building the index takes time and space in proportion to the history. */
 #ifndef MQ_HISTORY_INDEX_H
 #define MQ_HISTORY_INDEX_H
 
 #include "conformance/history/history.h"
 
 typedef MQ_ARRAY(uint32_t) mq_rows;
+typedef MQ_TABLE(uint32_t) mq_row_table;
 
 /* What all the attempts to send a message came to. Indexed by send; set for first attempts. */
 struct mq_message_facts {
@@ -26,8 +27,7 @@ struct mq_stream_facts {
     uint32_t destination;
     mq_rows subscriptions; /* in the order they started, sweeps included */
     uint32_t first_ordinal;
-    mq_rows copies;                       /* the first delivery of each, from `first_ordinal` on */
-    struct mq_map strays;                 /* the same for messages that were sent elsewhere */
+    mq_row_table copies;                  /* the first delivery of each, from `first_ordinal` on */
     size_t exclusive_count, shared_count; /* of its subscriptions, without sweeps */
     bool has_ranks;                       /* its exclusive subscriptions differ in priority */
     uint8_t exclusive_priority;           /* of the last of those */
@@ -42,7 +42,7 @@ struct mq_index {
     const struct mq_history *history;
     struct mq_message_facts *messages;
     struct mq_delivery_facts *deliveries;
-    mq_rows *sent_to;               /* by destination: messages, in order */
+    mq_row_table *sent_to;          /* by destination: messages, in order */
     uint32_t *stream_of;            /* by subscription */
     uint32_t *queue_stream;         /* by destination; 0 for a topic */
     struct mq_selector **selectors; /* by subscription */

@@ -1,24 +1,29 @@
 /* The first pass sorts the lines by table and time, and gives each id its row. The second parses
  * each line again and fills the row in, so that only one line is ever held as JSON. */
+#include <errno.h>
 #include <jansson.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "broker/base/property.h"
 #include "broker/base/suggest.h"
 #include "broker/selector/selector.h"
 #include "conformance/history/columns.h"
 #include "conformance/history/jsonl.h"
+#include "conformance/history/limit.h"
 
 #define SECONDS_MAX 4e9
 #define UNSET INT64_MIN
 
+enum { LINE_BYTES_MAX = 64 << 20 };
+
 struct line {
-    struct mq_slice text;
+    size_t start, size; /* in the reader's text, where its id follows if it has one */
     size_t number;
     double at;
     enum mq_table table;
     uint32_t row;
-    char *id; /* NULL if it has none */
+    bool has_id;
 };
 
 struct named_row {
@@ -28,8 +33,9 @@ struct named_row {
 
 struct reader {
     struct mq_history *history;
-    MQ_ARRAY(struct line) lines;
-    struct mq_map ids[MQ_TABLES];
+    mq_text_table text;
+    MQ_TABLE(struct line) lines;
+    struct mq_names ids[MQ_TABLES];
     struct mq_map sending_connections; /* by client, for sends that name none */
     int64_t first_ns, last_ns;
     struct mq_error *error;
@@ -80,7 +86,6 @@ static uint32_t add_row(struct mq_history *history, enum mq_table table, const c
         return MQ_RECORD(history->transactions,
                          ((struct mq_past_transaction){.commit_ns = MQ_NEVER}));
     case MQ_TABLE_SEND:
-        MQ_PUSH(history->send_names) = id ? mq_format("%s", id) : NULL;
         return MQ_RECORD(history->sends, ((struct mq_past_send){.scheduled_ns = UNSET,
                                                                 .started_ns = MQ_NEVER,
                                                                 .answered_ns = UNSET,
@@ -111,12 +116,12 @@ static bool read_row(struct reader *reader, enum mq_table table, const char *key
     if (!id) {
         return MQ_FAIL(reader->error, "'%s' must be an id: text or a whole number", key);
     }
-    struct named_row *named = mq_map_obtain(&reader->ids[table], mq_slice_of(id), sizeof *named);
-    if (!named->row && table <= MQ_TABLE_DESTINATION) {
-        named->row = add_row(reader->history, table, id);
+    *row = mq_names_find(&reader->ids[table], id);
+    if (!*row && table <= MQ_TABLE_DESTINATION) {
+        *row = add_row(reader->history, table, id);
+        mq_names_add(&reader->ids[table], id, (uint32_t)*row);
     }
-    *row = named->row;
-    bool ok = named->row || strcmp(key, "send") == 0 ||
+    bool ok = *row || strcmp(key, "send") == 0 ||
               MQ_FAIL(reader->error, "no %s line has the id '%s'", mq_table_forms[table].type, id);
     free(id);
     return ok;
@@ -382,12 +387,13 @@ static bool complete_row(struct reader *reader, const struct line *line, const j
     }
 }
 
-static json_t *parse_line(const struct line *line, struct mq_error *error)
+static json_t *parse_line(const struct reader *reader, const struct line *line)
 {
     json_error_t problem;
-    json_t *json = json_loadb(line->text.data, line->text.size, JSON_REJECT_DUPLICATES, &problem);
+    json_t *json =
+        json_loadb(reader->text.items + line->start, line->size, JSON_REJECT_DUPLICATES, &problem);
     if (!json) {
-        mq_error_set(error, "column %d: %s; each line must be one JSON object, in UTF-8",
+        mq_error_set(reader->error, "column %d: %s; each line must be one JSON object, in UTF-8",
                      problem.column, problem.text);
     }
     return json;
@@ -395,7 +401,7 @@ static json_t *parse_line(const struct line *line, struct mq_error *error)
 
 static bool fill_row(struct reader *reader, struct line *line)
 {
-    json_t *json = parse_line(line, reader->error);
+    json_t *json = parse_line(reader, line);
     bool ok = true;
     for (void *at = json_object_iter(json); ok && at; at = json_object_iter_next(json, at)) {
         ok = read_cell(reader, line, json_object_iter_key(at), json_object_iter_value(at));
@@ -411,28 +417,38 @@ static bool survey_line(struct reader *reader, struct line *line)
     for (int table = 0; table < MQ_TABLES; table++) {
         types[table] = mq_table_forms[table].type;
     }
-    json_t *json = parse_line(line, reader->error);
+    json_t *json = parse_line(reader, line);
     const char *type = json_string_value(json_object_get(json, "type"));
     int table = json ? mq_suggest_choose(types, type ? type : "", "type", reader->error) : -1;
     line->table = (enum mq_table)MQ_MAX(table, 0);
     line->at = json_number_value(json_object_get(json, "at"));
-    line->id = id_of(json_object_get(json, "id"));
+    char *id = id_of(json_object_get(json, "id"));
+    line->has_id = id;
+    if (id) {
+        mq_text_table_add(&reader->text, id, strlen(id));
+    }
+    free(id);
     json_decref(json);
     return table >= 0;
 }
 
 static bool assign_row(struct reader *reader, struct line *line)
 {
-    line->row = add_row(reader->history, line->table, line->id);
-    if (!line->id) {
-        return true;
+    const char *id = line->has_id ? reader->text.items + line->start + line->size + 1 : NULL;
+    struct mq_names *ids = &reader->ids[line->table];
+    line->row = add_row(reader->history, line->table, id);
+    if (line->row > MQ_MESSAGES_MAX) {
+        return MQ_FAIL(reader->error, "there are more than %d lines of this type", MQ_MESSAGES_MAX);
     }
-    struct named_row *named =
-        mq_map_obtain(&reader->ids[line->table], mq_slice_of(line->id), sizeof *named);
-    bool fresh = !named->row;
-    named->row = line->row;
-    return fresh || MQ_FAIL(reader->error, "another %s line has the id '%s'",
-                            mq_table_forms[line->table].type, line->id);
+    if (id && mq_names_find(ids, id)) {
+        return MQ_FAIL(reader->error, "another %s line has the id '%s'",
+                       mq_table_forms[line->table].type, id);
+    }
+    /* All lines of the run share a row, to which nothing refers. */
+    if (id && line->table != MQ_TABLE_RUN) {
+        mq_names_add(ids, id, line->row);
+    }
+    return true;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -481,33 +497,61 @@ static bool complete_history(struct reader *reader, const char *path)
     return true;
 }
 
+static bool take_line(struct reader *reader, struct mq_slice text, size_t number)
+{
+    mq_slice_take(&text, MQ_SLICE("\ufeff"));
+    if (text.size > LINE_BYTES_MAX) {
+        return MQ_FAIL(reader->error, "the line is longer than %d MiB", LINE_BYTES_MAX >> 20);
+    }
+    if (!mq_slice_trim(text).size) {
+        return true;
+    }
+    size_t start = mq_text_table_add(&reader->text, text.data, text.size);
+    MQ_PUSH(reader->lines) = (struct line){.start = start, .size = text.size, .number = number};
+    return survey_line(reader, &MQ_LAST(reader->lines));
+}
+
+/* The text is copied, since a pipe cannot be read twice. */
+static bool take_lines(struct reader *reader, FILE *file, const char *path)
+{
+    struct mq_buffer line = {0};
+    size_t number = 0;
+    bool ok = true;
+    for (int byte = 0; ok && byte != EOF; number++) {
+        line.size = 0;
+        while ((byte = getc_unlocked(file)) != EOF && byte != '\n' &&
+               line.size <= LINE_BYTES_MAX + 3) {
+            *(char *)mq_buffer_extend(&line, 1) = (char)byte;
+        }
+        ok = ferror(file) ? MQ_FAIL(reader->error, "cannot read %s: %s", path, strerror(errno))
+                          : take_line(reader, mq_buffer_slice(&line), number + 1) ||
+                                MQ_FAIL(reader->error, "%s:%zu: %s", path, number + 1,
+                                        reader->error->message);
+    }
+    mq_buffer_fini(&line);
+    return ok;
+}
+
 bool mq_history_load(struct mq_history *history, const char *path, struct mq_error *error)
 {
-    struct reader reader = {.history = history, .first_ns = MQ_NEVER, .error = error};
-    struct mq_buffer file = {0};
-    bool ok = mq_buffer_load(&file, path, (size_t)8 << 30, error);
-    struct mq_slice rest = mq_buffer_slice(&file);
-    MQ_PUSH(history->send_names) = NULL;
-    for (size_t number = 1; ok && rest.data; number++) {
-        struct mq_slice text = mq_slice_split(&rest, '\n');
-        mq_slice_take(&text, MQ_SLICE("\ufeff"));
-        if (mq_slice_trim(text).size) {
-            MQ_PUSH(reader.lines) = (struct line){.text = text, .number = number};
-        }
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return MQ_FAIL(error, "cannot read %s: %s", path, strerror(errno));
     }
-    ok = ok && each_line(&reader, path, survey_line);
+    struct reader reader = {.history = history, .first_ns = MQ_NEVER, .error = error};
+    bool ok = take_lines(&reader, file, path);
+    fclose(file);
     MQ_SORT(reader.lines, compare_lines);
     ok = ok && each_line(&reader, path, assign_row) && each_line(&reader, path, fill_row) &&
          complete_history(&reader, path);
-    MQ_EACH(line, reader.lines)
-    {
-        free(line->id);
-    }
+    history->send_names = reader.ids[MQ_TABLE_SEND];
     for (int table = 0; table < MQ_TABLES; table++) {
-        mq_map_clear(&reader.ids[table]);
+        if (table != MQ_TABLE_SEND) {
+            mq_names_fini(&reader.ids[table]);
+        }
     }
     mq_map_clear(&reader.sending_connections);
     MQ_RELEASE(reader.lines);
-    mq_buffer_fini(&file);
+    MQ_RELEASE(reader.text);
     return ok;
 }

@@ -66,6 +66,7 @@ static bool write_table(const struct mq_history *history, enum mq_table table, F
         written = json_dumpf(line, file, JSON_COMPACT | JSON_REAL_PRECISION(15)) == 0 &&
                   fputc('\n', file) != EOF;
         json_decref(line);
+        mq_spill_step();
     }
     return written;
 }

@@ -87,7 +87,7 @@ struct mq_backlog_curve *mq_backlog_curves(const struct mq_index *index)
 {
     const struct mq_history *history = index->history;
     struct mq_backlog_curve *curves = mq_alloc(history->destinations.count * sizeof *curves);
-    int64_t *exits_ns = mq_alloc(history->sends.count * sizeof *exits_ns);
+    int64_t *exits_ns = mq_spill_alloc(history->sends.count * sizeof *exits_ns);
     MQ_EACH_ROW(row, history->deliveries)
     {
         uint32_t message = mq_index_send(index, history->deliveries.items[row].send)->message;
@@ -120,7 +120,7 @@ struct mq_backlog_curve *mq_backlog_curves(const struct mq_index *index)
         mq_times_sort(&curves[row].entries);
         mq_times_sort(&curves[row].exits);
     }
-    free(exits_ns);
+    mq_spill_free(exits_ns);
     return curves;
 }
 
@@ -139,6 +139,7 @@ static size_t count_up_to(const mq_times *sorted, int64_t time_ns)
     size_t low = 0;
     for (size_t high = sorted->count; low < high;) {
         size_t middle = low + (high - low) / 2;
+        mq_spill_step();
         if (sorted->items[middle] <= time_ns) {
             low = middle + 1;
         } else {
@@ -157,8 +158,10 @@ uint64_t mq_backlog_peak(const struct mq_backlog_curve *curve, struct mq_window 
     *at_ns = MQ_MAX(window.from_ns, 0);
     while (entered < curve->entries.count && curve->entries.items[entered] < window.until_ns) {
         int64_t time_ns = curve->entries.items[entered++];
+        mq_spill_step();
         while (exited < curve->exits.count && curve->exits.items[exited] <= time_ns) {
             exited++;
+            mq_spill_step();
         }
         if (entered - exited > peak) {
             peak = entered - exited;

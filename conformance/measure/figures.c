@@ -163,7 +163,7 @@ double mq_figures_rate(const struct mq_figures *figures, struct mq_clients clien
     uint64_t count = 0;
     for (uint32_t client = clients.first; client < clients.first + clients.count; client++) {
         size_t events = sending ? figures->confirms[client].count : figures->receipts[client].count;
-        for (size_t i = 0; i < events; i++) {
+        for (size_t i = 0; i < events; i++, mq_spill_step()) {
             int64_t began_ns = sending ? figures->first_send_ns[client]
                                        : figures->receipts[client].items[i].scheduled_ns;
             int64_t ended_ns = sending ? figures->confirms[client].items[i]

@@ -4,7 +4,7 @@
 
 #include "conformance/history/index.h"
 
-typedef MQ_ARRAY(int64_t) mq_times;
+typedef MQ_TABLE(int64_t) mq_times;
 
 /* The first time that a queue's or a subscription's copy was handed to an application. Latency runs
  * from when its origin was scheduled to be sent, so a sender that was held up is charged for it. */
@@ -35,7 +35,7 @@ struct mq_figures {
     const struct mq_index *index;
     /* Both by client. */
     struct mq_client_figures *counts;
-    MQ_ARRAY(struct mq_receipt) *receipts;
+    MQ_TABLE(struct mq_receipt) * receipts;
     mq_times *confirms; /* when each of its messages was confirmed */
     int64_t *first_send_ns;
 };
