@@ -96,7 +96,7 @@ static void plot_throughput(const struct drawing *drawing, struct mq_plot *plot)
              client < team->clients.first + team->clients.count; client++) {
             for (size_t i = 0;
                  i < (receives ? figures->receipts[client].count : figures->confirms[client].count);
-                 i++) {
+                 i++, mq_spill_step()) {
                 counts[mq_slice_of_time(drawing->span_ns, slices,
                                         receives ? figures->receipts[client].items[i].handed_ns
                                                  : figures->confirms[client].items[i])]++;
