@@ -10,7 +10,8 @@ from tests.bench import brokers, harness, scaling
 from tests.support import BUILD
 
 PARTS = [brokers.transient, brokers.synced, brokers.jms, brokers.other_protocols, brokers.idle,
-         brokers.backlog, harness.simulation, harness.exploration, harness.driving, scaling.scaling]
+         brokers.backlog, harness.simulation, harness.exploration, harness.driving, harness.memory,
+         scaling.scaling]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

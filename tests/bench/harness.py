@@ -1,7 +1,8 @@
-"""How fast mqlab itself is: simulating, exploring, and driving a real broker."""
+"""How fast mqlab itself is: simulating, exploring, and driving a real broker; and how large."""
 import resource
 
 from tests.bench.measure import ROUNDS, show
+from tests.footprint import peak_megabytes
 from tests.support import Broker, mqlab, run_scenario
 
 MESSAGES = 500_000
@@ -15,6 +16,12 @@ DRIVEN = """
 clients:
   shop: {send: {to: queue/q, messages: 3000000, persistent: false, window: 5000}}
   worker: {receive: {from: queue/q, ack: immediate}}
+"""
+LONG = """
+params: {length: 2h}
+clients:
+  shop: {send: {to: queue/q, for: $length, rate: 200/s, arrivals: poisson, size: 100B}}
+  worker: {count: 2, receive: {from: queue/q}}
 """
 
 
@@ -45,6 +52,13 @@ def exploration(folder):
             arguments = [*scenario, "--messages", 200, "--seeds", f"1..{SEEDS}"]
             assert mqlab("explore", *arguments, cwd=folder).returncode == 0
         show(label, [SEEDS / cpu_seconds(work) for _ in range(ROUNDS)])
+
+
+def memory(folder):
+    print("Simulation at 200 persistent messages a second: peak MB, judging and reports included")
+    (folder / "long.yaml").write_text(LONG)
+    for length in ["2h", "24h"]:
+        show(length, [peak_megabytes(folder, "run", "long.yaml", "--set", f"length={length}")])
 
 
 def driving(folder):
