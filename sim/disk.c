@@ -3,18 +3,18 @@
 #include <errno.h>
 #include <math.h>
 
-enum { SECTOR_BYTES = 512 };
+enum { SECTOR_BYTES = 512, MEMORY_BYTES_MAX = 128 << 20 };
 
-/* A file's contents: `bytes`, then zeros up to `size`. */
-struct image {
+struct entry {
     bool exists;
     uint64_t size;
-    struct mq_buffer bytes;
 };
 
 struct file {
     struct mq_map_node in_map;
-    struct image cached, durable;
+    struct mq_link in_unsynced; /* from its creation or removal until the folder is synced */
+    struct entry cached, durable;
+    struct mq_contents contents;
     uint64_t dirty_start, dirty_end; /* what a sync has to save */
 };
 
@@ -29,29 +29,10 @@ static struct file *find_file(struct mq_sim_disk *disk, const char *name)
     return file && file->cached.exists ? file : NULL;
 }
 
-static void write_image(struct image *image, uint64_t offset, struct mq_slice bytes)
-{
-    if (offset > image->bytes.size) {
-        size_t gap = offset - image->bytes.size;
-        memset(mq_buffer_extend(&image->bytes, gap), 0, gap);
-    }
-    mq_buffer_extend(&image->bytes,
-                     MQ_MAX(offset + bytes.size, image->bytes.size) - image->bytes.size);
-    memcpy(image->bytes.data + offset, bytes.data, bytes.size);
-}
-
-static void make_durable(struct file *file, uint64_t start, uint64_t end)
-{
-    if (start < end) {
-        write_image(&file->durable, start,
-                    (struct mq_slice){file->cached.bytes.data + start, end - start});
-    }
-}
-
 static void delete_file(struct mq_sim_disk *disk, struct file *file)
 {
-    mq_buffer_fini(&file->cached.bytes);
-    mq_buffer_fini(&file->durable.bytes);
+    mq_contents_fini(&disk->pool, &file->contents);
+    mq_list_remove(&file->in_unsynced);
     mq_map_delete(&disk->files, &file->in_map);
 }
 
@@ -71,7 +52,7 @@ static int write_file(struct mq_sim_disk *disk, struct file *file, const struct 
     uint64_t end = step->offset + step->bytes.size;
     int error = grow(disk, file, end);
     if (!error) {
-        write_image(&file->cached, step->offset, step->bytes);
+        mq_contents_write(&disk->pool, &file->contents, step->offset, step->bytes);
         file->dirty_start =
             file->dirty_end ? MQ_MIN(file->dirty_start, step->offset) : step->offset;
         file->dirty_end = MQ_MAX(file->dirty_end, end);
@@ -81,8 +62,9 @@ static int write_file(struct mq_sim_disk *disk, struct file *file, const struct 
 
 static void sync_folder(struct mq_sim_disk *disk)
 {
-    MQ_MAP_EACH(struct file, file, &disk->files)
+    MQ_LIST_EACH(struct file, file, &disk->unsynced_files, in_unsynced)
     {
+        mq_list_remove(&file->in_unsynced);
         file->durable.exists = file->cached.exists;
         if (!file->cached.exists) {
             delete_file(disk, file);
@@ -103,6 +85,7 @@ static int perform(struct mq_sim_disk *disk, const struct mq_disk_step *step)
     if (step->action == MQ_DISK_CREATE) {
         struct file *file = mq_map_obtain(&disk->files, mq_slice_of(step->name), sizeof *file);
         file->cached.exists = true;
+        mq_list_append(&disk->unsynced_files, &file->in_unsynced);
         return grow(disk, file, step->offset);
     }
     struct file *file = find_file(disk, step->name);
@@ -119,12 +102,13 @@ static int perform(struct mq_sim_disk *disk, const struct mq_disk_step *step)
         return EIO;
     }
     if (step->action == MQ_DISK_SYNC) {
-        make_durable(file, file->dirty_start, file->dirty_end);
+        mq_contents_make_durable(&disk->pool, &file->contents, file->dirty_start, file->dirty_end);
         file->durable.size = file->cached.size;
     } else {
         disk->used_bytes -= file->cached.size;
-        mq_buffer_fini(&file->cached.bytes);
-        file->cached = (struct image){0};
+        mq_contents_clear_cache(&disk->pool, &file->contents);
+        mq_list_append(&disk->unsynced_files, &file->in_unsynced);
+        file->cached = (struct entry){0};
     }
     file->dirty_start = file->dirty_end = 0;
     return 0;
@@ -196,13 +180,8 @@ static int64_t read_file(struct mq_disk *disk, const char *name, uint64_t offset
     if (!file) {
         return -ENOENT;
     }
-    const struct image *image = &file->cached;
-    size = offset < image->size ? MQ_MIN(size, image->size - offset) : 0;
-    size_t written = offset < image->bytes.size ? MQ_MIN(size, image->bytes.size - offset) : 0;
-    if (written) {
-        memcpy(into, image->bytes.data + offset, written);
-    }
-    memset((char *)into + written, 0, size - written);
+    size = offset < file->cached.size ? MQ_MIN(size, file->cached.size - offset) : 0;
+    mq_contents_read(&sim_of(disk)->pool, &file->contents, offset, into, size);
     return (int64_t)size;
 }
 
@@ -230,6 +209,7 @@ void mq_sim_disk_init(struct mq_sim_disk *disk, struct mq_process *process,
         .time_sync = time_sync,
         .bandwidth = bandwidth,
         .capacity_bytes = UINT64_MAX,
+        .pool.memory_bytes_max = MEMORY_BYTES_MAX,
     };
     mq_timer_init(&disk->wait, process, end_wait, disk);
 }
@@ -241,6 +221,7 @@ void mq_sim_disk_fini(struct mq_sim_disk *disk)
     {
         delete_file(disk, file);
     }
+    mq_shelf_fini(&disk->pool.shelf);
 }
 
 void mq_sim_disk_abandon(struct mq_sim_disk *disk)
@@ -249,7 +230,7 @@ void mq_sim_disk_abandon(struct mq_sim_disk *disk)
     disk->job = NULL;
 }
 
-static void tear(struct file *file, struct mq_random *random)
+static void tear(struct mq_sim_disk *disk, struct file *file, struct mq_random *random)
 {
     if (file->cached.exists != file->durable.exists && mq_random_below(random, 2)) {
         file->durable.exists = file->cached.exists;
@@ -261,7 +242,7 @@ static void tear(struct file *file, struct mq_random *random)
     for (uint64_t start = file->dirty_start; start < file->dirty_end;) {
         uint64_t end = MQ_MIN((start / SECTOR_BYTES + 1) * SECTOR_BYTES, file->dirty_end);
         if (mq_random_below(random, 4) < survivors_in_four) {
-            make_durable(file, start, end);
+            mq_contents_make_durable(&disk->pool, &file->contents, start, end);
             file->durable.size = MQ_MAX(file->durable.size, end);
         }
         start = end;
@@ -275,16 +256,14 @@ void mq_sim_disk_cut_power(struct mq_sim_disk *disk, struct mq_random *torn)
     MQ_MAP_EACH(struct file, file, &disk->files)
     {
         if (torn) {
-            tear(file, torn);
+            tear(disk, file, torn);
         }
         if (!file->durable.exists) {
             delete_file(disk, file);
             continue;
         }
-        file->cached.exists = true;
-        file->cached.size = file->durable.size;
-        file->cached.bytes.size = 0;
-        mq_buffer_add_slice(&file->cached.bytes, mq_buffer_slice(&file->durable.bytes));
+        file->cached = file->durable;
+        mq_contents_revert(&disk->pool, &file->contents);
         file->dirty_start = file->dirty_end = 0;
         disk->used_bytes += file->cached.size;
     }

@@ -5,6 +5,7 @@
 #include "broker/base/disk.h"
 #include "broker/base/env.h"
 #include "broker/base/map.h"
+#include "sim/contents.h"
 
 struct mq_sim_disk {
     struct mq_disk disk;
@@ -19,6 +20,8 @@ struct mq_sim_disk {
     void (*watch)(struct mq_sim_disk *disk,
                   const struct mq_disk_step *step); /* just before it; may be NULL */
     struct mq_map files;
+    struct mq_list unsynced_files;
+    struct mq_contents_pool pool;
     struct mq_disk_job *job;
     struct mq_timer wait;
 };
