@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "cli/exploration.h"
 #include "cli/installation.h"
+#include "cli/presenter.h"
 #include "cli/progress.h"
 #include "cli/stage.h"
 #include "scenarios/explore/explore.h"
@@ -312,6 +313,12 @@ static int load_and_explore(struct explorer *explorer, const char *name)
                                          explorer->settings.count, &explorer->error) &&
                         mq_sim_stage_vet(&scenario, &explorer->error));
     explorer->scenario = name ? &scenario : NULL;
+    if (ok && scenario.workload_ns) {
+        fputs("note: exploring keeps a workload's clients, rate and message size. --messages sets "
+              "its length, and bodies are generated\n",
+              stderr);
+        mq_present_notes(&scenario);
+    }
     int status = ok ? explore(explorer) : mq_exit_with(MQ_EXIT_BAD_INPUT, &explorer->error);
     explorer->scenario = NULL;
     mq_scenario_fini(&scenario);

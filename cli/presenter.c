@@ -48,3 +48,11 @@ int mq_present(const struct mq_result *result, const struct mq_presentation *pre
     mq_summary_fini(&summary);
     return mq_exit_for(result->verdict, written);
 }
+
+void mq_present_notes(const struct mq_scenario *scenario)
+{
+    MQ_EACH(note, scenario->notes)
+    {
+        fprintf(stderr, "note: %s\n", *note);
+    }
+}

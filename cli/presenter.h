@@ -3,6 +3,7 @@
 #define MQ_CLI_PRESENTER_H
 
 #include "reports/comparison.h"
+#include "scenarios/engine/scenario.h"
 
 struct mq_presentation {
     const char *folder;  /* an existing one, or NULL to write no files */
@@ -17,5 +18,8 @@ int mq_exit_for(enum mq_verdict verdict, bool written);
 
 /* Returns the exit status. */
 int mq_present(const struct mq_result *result, const struct mq_presentation *presentation);
+
+/* On standard error, for a command that shows no single run's report. */
+void mq_present_notes(const struct mq_scenario *scenario);
 
 #endif
