@@ -4,6 +4,7 @@
 #include "broker/native/folder.h"
 #include "cli/commands.h"
 #include "cli/conform.h"
+#include "cli/fit.h"
 #include "cli/installation.h"
 #include "cli/presenter.h"
 #include "cli/run.h"
@@ -134,6 +135,7 @@ static int play_scenario(struct request *request, const struct mq_scenario *scen
     struct mq_run_request *run = &request->run;
     comparison->subject = scenario->name;
     comparison->about = scenario->about;
+    mq_present_notes(scenario);
     MQ_EACH(plan, scenario->timeline)
     {
         MQ_PUSH(comparison->faults) = (struct mq_fault_result){.kind = mq_fault_names[plan->kind],
@@ -169,7 +171,13 @@ static int compare_scenario(struct request *request, int count, char **operands)
     {
         ok = ok && mq_target_choice_check(target, &run->error);
     }
-    int status = ok && mq_run_load(run, &scenario) && make_folder(request, scenario.name)
+    ok = ok && mq_run_load(run, &scenario);
+    MQ_EACH(target, request->targets)
+    {
+        ok = ok && mq_fit_check(&scenario, target->where, run->profile,
+                                run->folder ? run->folder : ".", &run->error);
+    }
+    int status = ok && make_folder(request, scenario.name)
                      ? play_scenario(request, &scenario)
                      : mq_exit_with(MQ_EXIT_BAD_INPUT, &run->error);
     mq_scenario_fini(&scenario);

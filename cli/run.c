@@ -8,6 +8,7 @@
 #include "broker/native/folder.h"
 #include "cli/broker_profiles.h"
 #include "cli/commands.h"
+#include "cli/fit.h"
 #include "cli/installation.h"
 #include "cli/presenter.h"
 #include "cli/progress.h"
@@ -221,6 +222,8 @@ int mq_run_play(struct mq_run_request *request, const struct mq_scenario *scenar
     ok = ok && (!request->profile || request->target.where == MQ_ON_SIM || request->comparison ||
                 MQ_FAIL(&request->error,
                         "--profile is for the simulation; a real broker has its own costs"));
+    ok = ok && mq_fit_check(scenario, request->target.where, request->profile, request->folder,
+                            &request->error);
     int status = ok ? play(request, scenario, &profiles) : MQ_EXIT_BAD_INPUT;
     mq_broker_profiles_fini(&profiles);
     return status;

@@ -27,7 +27,7 @@ enum { MQ_COMMAND_OPTION = 256 };
 
 /* Zeroed is the simulation. */
 struct mq_target_choice {
-    enum { MQ_ON_SIM, MQ_ON_NATIVE, MQ_ON_URL } where;
+    enum mq_where { MQ_ON_SIM, MQ_ON_NATIVE, MQ_ON_URL } where;
     char name[64];                         /* that the user gave it; may be empty */
     struct mq_url urls[MQ_PROTOCOL_COUNT]; /* of one broker, each for another protocol */
     size_t url_count;

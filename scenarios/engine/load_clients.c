@@ -108,9 +108,9 @@ static bool load_protocols(struct mq_loader *loader, struct mq_client_plan *plan
     return true;
 }
 
-/* Gives the sender an end, and refuses what could not fit or could never be accepted. */
+/* Gives the sender an end, and refuses one that would never reach it. */
 static bool bound_sender(struct mq_loader *loader, const struct mq_client_plan *client,
-                         struct mq_send_plan *plan, const struct mq_node *node, double *total)
+                         struct mq_send_plan *plan, const struct mq_node *node)
 {
     if (!node) {
         return true;
@@ -123,12 +123,6 @@ static bool bound_sender(struct mq_loader *loader, const struct mq_client_plan *
     }
     double count = mq_send_plan_expected_count(plan);
     count = isinf(count) ? 0 : count;
-    *total += count * client->rows.count;
-    if (*total > MQ_MESSAGES_MAX) {
-        return MQ_NODE_FAIL(node, loader->error,
-                            "this makes %.0f messages, and a run may have at most %s; shorten it",
-                            *total, mq_show_count(MQ_MESSAGES_MAX).text);
-    }
     return count / plan->rate < 1e8 ||
            MQ_NODE_FAIL(node, loader->error,
                         "at this rate the sending would take more than three years");
@@ -158,7 +152,7 @@ static bool load_roles(struct mq_loader *loader, const struct roles *own,
 }
 
 static bool load_client(struct mq_loader *loader, const struct mq_pair *pair,
-                        const struct client_keys *defaults, double *total)
+                        const struct client_keys *defaults)
 {
     struct mq_scenario *scenario = loader->scenario;
     struct client_keys keys = *defaults;
@@ -193,8 +187,8 @@ static bool load_client(struct mq_loader *loader, const struct mq_pair *pair,
     return load_brokers(loader, keys.broker, plan) &&
            load_roles(loader, &keys.roles, &defaults->roles, plan) &&
 
-           bound_sender(loader, plan, &plan->send, keys.roles.send, total) &&
-           bound_sender(loader, plan, &plan->request, keys.roles.request, total);
+           bound_sender(loader, plan, &plan->send, keys.roles.send) &&
+           bound_sender(loader, plan, &plan->request, keys.roles.request);
 }
 
 /* Peels off forwarders whose source nobody forwards to. Any that are left feed a circle or lie
@@ -249,10 +243,9 @@ bool mq_load_clients(struct mq_loader *loader, const struct mq_node *clients,
     if (!clients->children.count) {
         return MQ_NODE_FAIL(clients, loader->error, "a scenario needs at least one client");
     }
-    double total = 0;
     MQ_EACH(pair, clients->children)
     {
-        if (!load_client(loader, pair, &keys, &total)) {
+        if (!load_client(loader, pair, &keys)) {
             return false;
         }
     }
