@@ -1,11 +1,7 @@
 /* Order is owed within a lane: one sender's connection, one destination, priority, persistence and
  * group. Rows of sends rise with time, so they are the order. */
 #include "conformance/check/checkers.h"
-
-struct lane {
-    struct mq_map_node in_map;
-    uint32_t delivery; /* of the latest send so far */
-};
+#include "conformance/check/lanes.h"
 
 struct closing {
     struct mq_map_node in_map;
@@ -15,7 +11,8 @@ struct closing {
 struct pass {
     struct mq_judgement *judgement;
     const struct mq_index *index;
-    struct mq_map lanes, closings;
+    struct mq_lanes lanes;
+    struct mq_map closings;
     uint32_t *excuses_used; /* by subscription */
 };
 
@@ -127,9 +124,9 @@ static uint32_t enter_lane(struct pass *pass, uint32_t row, uint32_t viewer, enu
     const struct mq_past_delivery *delivery = mq_index_delivery(pass->index, row);
     const struct mq_past_send *send = mq_index_send(pass->index, delivery->send);
     uint32_t here = mq_index_subscription(pass->index, delivery->subscription)->destination;
-    uint32_t key[] = {viewer, here, send->connection, send->group,
+    struct mq_lane_key key = {viewer, here, send->connection, send->group,
                       2U * send->priority + send->persistent};
-    struct lane *lane = mq_map_obtain(&pass->lanes, MQ_KEY(key), sizeof *lane);
+    struct mq_lane *lane = mq_lanes_obtain(&pass->lanes, key);
     pass->judgement->findings[check].examined += viewer && lane->delivery;
     if (mq_index_delivery(pass->index, lane->delivery)->send > delivery->send) {
         return lane->delivery;
@@ -187,7 +184,7 @@ void mq_check_order(struct mq_judgement *judgement)
             check_delivery(&pass, row);
         }
     }
-    mq_map_clear(&pass.lanes);
+    mq_lanes_fini(&pass.lanes);
     mq_map_clear(&pass.closings);
     free(pass.excuses_used);
 }
