@@ -45,6 +45,7 @@ static bool read_quantity(const char *text, const struct mq_field *field, void *
         [MQ_FIELD_DURATION] = MQ_DURATION,   [MQ_FIELD_SIZE] = MQ_SIZE,
         [MQ_FIELD_NUMBER] = MQ_NUMBER,       [MQ_FIELD_RATE] = MQ_RATE,
         [MQ_FIELD_BANDWIDTH] = MQ_BANDWIDTH, [MQ_FIELD_SHARE] = MQ_SHARE,
+        [MQ_FIELD_FACTOR] = MQ_FACTOR,
     };
     double value = INFINITY;
     bool unlimited = field->type == MQ_FIELD_RATE && strcasecmp(text, "max") == 0;

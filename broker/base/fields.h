@@ -12,6 +12,7 @@ enum mq_field_type {
     MQ_FIELD_RATE,      /* double, a second; "max" is infinity */
     MQ_FIELD_BANDWIDTH, /* double, bytes a second */
     MQ_FIELD_SHARE,     /* double, 0 to 1 */
+    MQ_FIELD_FACTOR,    /* double */
     MQ_FIELD_FLAG,      /* bool */
     MQ_FIELD_TEXT,      /* const char *, owned by the document */
     MQ_FIELD_CHOICE,    /* an enum, indexed by `choices` */

@@ -17,4 +17,7 @@ double mq_random_unit(struct mq_random *random);                    /* in [0, 1)
 double mq_random_exponential(struct mq_random *random, double mean);
 double mq_random_normal(struct mq_random *random); /* mean 0, deviation 1 */
 
+/* From 1 to `count`, each with a chance in proportion to its power of minus `exponent`. */
+uint64_t mq_random_zipf(struct mq_random *random, uint64_t count, double exponent);
+
 #endif

@@ -31,6 +31,7 @@ static const struct unit bits[] = {
     {"Gbit Gbits", 1e9 / 8}, {"Tbit Tbits", 1e12 / 8}, {0},
 };
 static const struct unit events[] = {{"msg msgs message messages", 1}, {"k", 1e3}, {"M", 1e6}, {0}};
+static const struct unit factors[] = {{"x", 1}, {"%", 0.01}, {0}};
 
 static const char *const examples[] = {
     [MQ_DURATION] = "a time such as 250us, 1.5s or 2min",
@@ -39,6 +40,7 @@ static const char *const examples[] = {
     [MQ_BANDWIDTH] = "a bandwidth such as 1Gbit/s or 100MB/s",
     [MQ_SHARE] = "a share such as 1%",
     [MQ_NUMBER] = "a whole number",
+    [MQ_FACTOR] = "a number such as 1.5, or 150%",
 };
 
 /* 0 if the word is not in the table. */
@@ -96,6 +98,8 @@ static double unit_factor(enum mq_quantity quantity, struct mq_slice unit)
         return mq_slice_equal(unit, MQ_SLICE("%")) ? 0.01 : 0;
     case MQ_NUMBER:
         return unit.size == 0;
+    case MQ_FACTOR:
+        return unit.size ? factor_of(factors, unit) : 1;
     default:
         return per_time_factor(quantity, unit);
     }
@@ -109,6 +113,7 @@ static void suggest_unit(enum mq_quantity quantity, struct mq_slice unit, struct
         [MQ_RATE] = "/s /ms /min /h /d",
         [MQ_BANDWIDTH] = "Mbit/s Gbit/s kbit/s bit/s MB/s GB/s KB/s MiB/s B/s",
         [MQ_SHARE] = "%",
+        [MQ_FACTOR] = "% x",
     };
     struct mq_suggest suggest = {.typed = unit};
     for (struct mq_slice rest = mq_slice_of(usual[quantity]); rest.data;) {

@@ -12,6 +12,7 @@ enum mq_quantity {
     MQ_BANDWIDTH, /* bytes a second */
     MQ_SHARE,     /* 0 to 1 */
     MQ_NUMBER,    /* whole, without a unit */
+    MQ_FACTOR,    /* 1.5, 1.5x or 150% */
 };
 
 /* The value is never negative, and is small enough that sums of a few fit 63 bits. */

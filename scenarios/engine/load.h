@@ -32,6 +32,10 @@ bool mq_load_receive(struct mq_loader *loader, const struct mq_node *node,
 bool mq_load_forward(struct mq_loader *loader, const struct mq_node *node,
                      const struct mq_node *defaults, struct mq_receive_plan *plan);
 
+/* A `rate` that is a map. The plan's `for_ns` must be set. `wishes` are the defaults for a log. */
+bool mq_load_shape(struct mq_loader *loader, const struct mq_node *node,
+                   struct mq_log_wishes wishes, struct mq_send_plan *plan);
+
 /* Shared by the parts. */
 bool mq_load_address(struct mq_loader *loader, const struct mq_node *node,
                      struct mq_address *address);

@@ -118,12 +118,19 @@ static bool bound_sender(struct mq_loader *loader, const struct mq_client_plan *
     if (client->stop_ns != MQ_NEVER) {
         plan->for_ns = MQ_MIN(plan->for_ns, client->stop_ns - client->start_ns);
     }
-    if (plan->messages == MQ_NEVER && plan->for_ns == MQ_NEVER) {
+    bool is_endless = plan->messages == MQ_NEVER && plan->for_ns == MQ_NEVER;
+    if (plan->shape) {
+        plan->sharers = plan->shape->is_shared ? client->rows.count : 1;
+        if (is_endless) {
+            plan->for_ns = llround(fmin(ceil(mq_shape_duration_ns(plan->shape)), 1e18));
+        }
+        plan->rate =
+            fmax(mq_send_plan_expected_count(plan) * 1e9 / fmax(mq_send_plan_expected_ns(plan), 1),
+                 1e-8);
+    } else if (is_endless) {
         plan->messages = DEFAULT_MESSAGES;
     }
-    double count = mq_send_plan_expected_count(plan);
-    count = isinf(count) ? 0 : count;
-    return count / plan->rate < 1e8 ||
+    return mq_send_plan_expected_ns(plan) <= 1e17 ||
            MQ_NODE_FAIL(node, loader->error,
                         "at this rate the sending would take more than three years");
 }

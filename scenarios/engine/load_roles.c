@@ -10,12 +10,12 @@ enum { PROPERTIES_MAX = 200 };
 
 struct send_keys {
     struct mq_send_plan plan;
-    const struct mq_node *to, *priority, *properties, *reply_to;
+    const struct mq_node *to, *priority, *properties, *reply_to, *rate, *size, *groups;
 };
 
 struct receive_keys {
     struct mq_receive_plan plan;
-    const struct mq_node *from, *work, *selector, *to;
+    const struct mq_node *from, *work, *selector, *to, *size;
 };
 
 static const char *const arrival_words[] = {"steady", "poisson", "bursts", NULL};
@@ -31,10 +31,10 @@ static const struct mq_field request_fields[] = {
     {MQ_FIELD("to", NODE, struct send_keys, to)},
     {MQ_FIELD("messages", NUMBER, struct send_keys, plan.messages), .most = MQ_MESSAGES_MAX},
     {MQ_FIELD("for", DURATION, struct send_keys, plan.for_ns)},
-    {MQ_FIELD("rate", RATE, struct send_keys, plan.rate)},
+    {MQ_FIELD("rate", NODE, struct send_keys, rate)},
     {MQ_FIELD("arrivals", CHOICE, struct send_keys, plan.arrivals), .choices = arrival_words},
     {MQ_FIELD("burst", NUMBER, struct send_keys, plan.burst), .least = 1, .most = MQ_MESSAGES_MAX},
-    {MQ_FIELD("size", SIZE, struct send_keys, plan.size_bytes), .most = 0x1p30},
+    {MQ_FIELD("size", NODE, struct send_keys, size)},
     {MQ_FIELD("persistent", FLAG, struct send_keys, plan.persistent)},
     {MQ_FIELD("window", NUMBER, struct send_keys, plan.window), .least = 1,
      .most = MQ_MESSAGES_MAX},
@@ -43,7 +43,7 @@ static const struct mq_field request_fields[] = {
     {MQ_FIELD("expires", DURATION, struct send_keys, plan.expires_ns)},
     {MQ_FIELD("delay", DURATION, struct send_keys, plan.delay_ns)},
     {MQ_FIELD("properties", NODE, struct send_keys, properties)},
-    {MQ_FIELD("groups", NUMBER, struct send_keys, plan.groups), .most = 1e9},
+    {MQ_FIELD("groups", NODE, struct send_keys, groups)},
     {MQ_FIELD("close_groups", SHARE, struct send_keys, plan.close_groups)},
     {MQ_FIELD("transaction", NUMBER, struct send_keys, plan.transaction), .most = 1e6},
     {MQ_FIELD("in_doubt", CHOICE, struct send_keys, plan.in_doubt), .choices = doubt_words},
@@ -52,7 +52,7 @@ static const struct mq_field request_fields[] = {
 
 enum { REPLY_ONLY_KEYS = 1 };
 static const struct mq_field reply_fields[] = {
-    {MQ_FIELD("size", SIZE, struct receive_keys, plan.size_bytes), .most = 0x1p30},
+    {MQ_FIELD("size", NODE, struct receive_keys, size)},
     {MQ_FIELD("from", NODE, struct receive_keys, from)},
     {MQ_FIELD("ack", CHOICE, struct receive_keys, plan.ack), .choices = ack_words},
     {MQ_FIELD("prefetch", NUMBER, struct receive_keys, plan.prefetch), .least = 1, .most = 1e9},
@@ -67,7 +67,7 @@ static const struct mq_field reply_fields[] = {
 
 static const struct mq_field forward_fields[] = {
     {MQ_FIELD("to", NODE, struct receive_keys, to)},
-    {MQ_FIELD("size", SIZE, struct receive_keys, plan.size_bytes), .most = 0x1p30},
+    {MQ_FIELD("size", NODE, struct receive_keys, size)},
     {0},
 };
 
@@ -149,6 +149,42 @@ static bool load_properties(struct mq_loader *loader, const struct mq_node *node
     return true;
 }
 
+static bool load_size(struct mq_loader *loader, const struct mq_node *node,
+                      struct mq_distribution *size)
+{
+    static const struct mq_field field = {
+        .key = "size", .type = MQ_FIELD_SIZE, .most = MQ_BODY_BYTES_MAX};
+    return !node || mq_distribution_read(size, node, &field, MQ_STAMP_BYTES,
+                                         &loader->scenario->document, loader->error);
+}
+
+/* The rate, the sizes and the groups. A log gives the latter two unless the scenario does. */
+static bool load_traffic(struct mq_loader *loader, const struct send_keys *keys,
+                         struct mq_send_plan *plan)
+{
+    static const struct mq_field constant = {.key = "rate", .type = MQ_FIELD_RATE};
+    if (!load_size(loader, keys->size, &plan->size) ||
+        (keys->groups && !mq_groups_read(&plan->groups, keys->groups, loader->error))) {
+        return false;
+    }
+    if (!keys->rate || keys->rate->kind != MQ_NODE_MAP) {
+        bool ok = !keys->rate || mq_field_read(keys->rate, &constant, &plan->rate, loader->error);
+        plan->arrivals = isinf(plan->rate) ? MQ_ARRIVALS_STEADY : plan->arrivals;
+        return ok;
+    }
+    struct mq_log_wishes wishes = {
+        .columns = {[MQ_LOG_SIZE] = keys->size ? MQ_NO_COLUMN : NULL,
+                    [MQ_LOG_GROUP] = keys->groups ? MQ_NO_COLUMN : NULL}};
+    if (!mq_load_shape(loader, keys->rate, wishes, plan)) {
+        return false;
+    }
+    plan->arrivals = plan->shape->is_exact ? MQ_ARRIVALS_STEADY : plan->arrivals;
+    if (plan->shape->group_count) {
+        plan->groups = (struct mq_groups){.count = plan->shape->group_count};
+    }
+    return true;
+}
+
 bool mq_load_send(struct mq_loader *loader, const struct mq_node *node,
                   const struct mq_node *defaults, bool is_request, struct mq_send_plan *plan)
 {
@@ -157,7 +193,8 @@ bool mq_load_send(struct mq_loader *loader, const struct mq_node *node,
                                       .for_ns = MQ_NEVER,
                                       .rate = INFINITY,
                                       .burst = 10,
-                                      .size_bytes = 100,
+                                      .size.first = 100,
+                                      .sharers = 1,
                                       .window = 100,
                                       .persistent = true,
                                       .confirm = true,
@@ -168,13 +205,12 @@ bool mq_load_send(struct mq_loader *loader, const struct mq_node *node,
         return false;
     }
     *plan = keys.plan;
-    plan->size_bytes = MQ_MAX(plan->size_bytes, MQ_STAMP_BYTES);
-    if (plan->close_groups > 0 && !plan->groups && mq_node_get(node, "close_groups")) {
+    if (!load_traffic(loader, &keys, plan)) {
+        return false;
+    }
+    if (plan->close_groups > 0 && !plan->groups.count && mq_node_get(node, "close_groups")) {
         return MQ_NODE_FAIL(mq_node_get(node, "close_groups"), loader->error,
                             "there are no groups to close; add groups: 10, say");
-    }
-    if (plan->arrivals != MQ_ARRIVALS_STEADY && isinf(plan->rate)) {
-        plan->arrivals = MQ_ARRIVALS_STEADY;
     }
     if (!load_place(loader, node, "to", keys.to, true, &plan->to) ||
         !load_priorities(loader, keys.priority, plan) ||
@@ -210,15 +246,19 @@ bool mq_load_receive(struct mq_loader *loader, const struct mq_node *node,
                      const struct mq_node *defaults, bool is_reply, struct mq_receive_plan *plan)
 {
     const struct mq_field *fields = reply_fields + (is_reply ? 0 : REPLY_ONLY_KEYS);
-    struct receive_keys keys = {.plan = {.prefetch = 100, .size_bytes = -1}};
+    struct receive_keys keys = {.plan = {.prefetch = 100}};
+    static const struct mq_field work = {.key = "work", .type = MQ_FIELD_DURATION};
     if (!mq_node_expect(node, MQ_NODE_MAP, is_reply ? "reply" : "receive", loader->error) ||
         !mq_fields_read(defaults, fields, &keys, loader->error) ||
         !mq_fields_read(node, fields, &keys, loader->error)) {
         return false;
     }
     *plan = keys.plan;
+    plan->resizes = keys.size;
     if (!load_place(loader, node, "from", keys.from, false, &plan->from) ||
-        (keys.work && !mq_distribution_read(&plan->work, keys.work, loader->error)) ||
+        !load_size(loader, keys.size, &plan->size) ||
+        (keys.work && !mq_distribution_read(&plan->work, keys.work, &work, 0,
+                                            &loader->scenario->document, loader->error)) ||
         (keys.selector && !load_selector(loader, keys.selector, plan))) {
         return false;
     }
@@ -246,5 +286,7 @@ bool mq_load_forward(struct mq_loader *loader, const struct mq_node *node,
         return false;
     }
     *plan = keys.plan;
-    return load_place(loader, node, "to", keys.to, true, &plan->forward_to);
+    plan->resizes = keys.size;
+    return load_size(loader, keys.size, &plan->size) &&
+           load_place(loader, node, "to", keys.to, true, &plan->forward_to);
 }

@@ -35,7 +35,7 @@ static void need_place(struct finder *finder, uint32_t place, const char *key)
 
 static mq_abilities marks_of(const struct mq_send_plan *send, bool is_request)
 {
-    mq_abilities marks = (send->groups ? MQ_ABILITY(GROUPS) : 0) |
+    mq_abilities marks = (send->groups.count ? MQ_ABILITY(GROUPS) : 0) |
                          (send->properties.count ? MQ_ABILITY(PROPERTIES) : 0) |
                          (is_request && send->to ? MQ_ABILITY(REPLIES) : 0);
     MQ_EACH(priority, send->priorities)

@@ -145,8 +145,9 @@ static uint32_t send_onward(struct mq_receiver *receiver, const struct mq_arriva
         .priority = came->priority,
         .persistent = came->persistent,
     };
-    size_t size_bytes =
-        receiver->plan.size_bytes < 0 ? arrival->size_bytes : (size_t)receiver->plan.size_bytes;
+    size_t size_bytes = receiver->plan.resizes
+                            ? (size_t)mq_distribution_draw(&receiver->plan.size, &receiver->sizes)
+                            : arrival->size_bytes;
     return mq_recorder_send(recorder_of(receiver), send, size_bytes, true, false, &receiver->role);
 }
 
@@ -260,6 +261,7 @@ void mq_receiver_init(struct mq_receiver *receiver, struct mq_actor *actor,
         .kind = kind,
         .plan = *plan,
         .random = mq_actor_random(actor, kind == MQ_REPLIES ? "reply work" : "work"),
+        .sizes = mq_actor_random(actor, kind == MQ_REPLIES ? "reply sizes" : "forward sizes"),
         .reject_seed = mq_random_stream(run->seed, actor->plan->name).state,
     };
     if (plan->durable) {

@@ -11,7 +11,7 @@ struct mq_receiver {
     struct mq_role role;
     enum mq_receiver_kind kind;
     struct mq_receive_plan plan;
-    struct mq_random random;
+    struct mq_random random, sizes;
     uint64_t reject_seed;
     uint32_t subscription; /* on this connection; 0 if none */
     uint32_t *durables;    /* by broker: the first subscription under its durable name */

@@ -10,6 +10,8 @@
 #include "conformance/measure/figures.h"
 #include "conformance/measure/situations.h"
 #include "scenarios/engine/distribution.h"
+#include "scenarios/engine/groups.h"
+#include "scenarios/engine/shape.h"
 
 enum { MQ_BROKERS_MAX = 64, MQ_CLIENTS_MAX = 100000 };
 
@@ -40,11 +42,15 @@ struct mq_property_plan {
 };
 
 struct mq_send_plan {
-    uint32_t to;              /* 0 if the client has no such role */
-    int64_t messages, for_ns; /* it ends at whichever comes first */
-    double rate;
+    uint32_t to;                  /* 0 if the client has no such role */
+    int64_t messages, for_ns;     /* it ends at whichever comes first */
+    double rate;                  /* of one instance; the mean, if it has a shape */
+    const struct mq_shape *shape; /* NULL for a constant rate */
+    uint32_t sharers;             /* the instances that take the shape's messages in turn */
     enum mq_arrivals arrivals;
-    int64_t burst, size_bytes, window, expires_ns, delay_ns, groups, transaction;
+    int64_t burst, window, expires_ns, delay_ns, transaction;
+    struct mq_distribution size; /* this and `groups` give way to the marks of a shape */
+    struct mq_groups groups;
     double close_groups; /* the share of messages that close theirs */
     bool persistent, confirm;
     enum mq_in_doubt in_doubt;
@@ -60,6 +66,8 @@ struct mq_send_plan {
 double mq_send_plan_expected_count(const struct mq_send_plan *plan);
 /* The mean size of their bodies. */
 double mq_send_plan_expected_bytes(const struct mq_send_plan *plan);
+/* How long its schedule lasts; 0 for a number of messages at the `max` rate. */
+double mq_send_plan_expected_ns(const struct mq_send_plan *plan);
 
 struct mq_receive_plan {
     uint32_t from; /* 0 if the client has no such role */
@@ -70,7 +78,8 @@ struct mq_receive_plan {
     bool durable, exclusive;
     double reject;
     uint32_t forward_to;
-    int64_t size_bytes; /* of what it sends on or back; -1 for the size that came */
+    bool resizes; /* or else what it sends on or back has the size that came */
+    struct mq_distribution size;
 };
 
 struct mq_client_plan {

@@ -27,15 +27,40 @@ static bool has_more(const struct mq_sender *sender)
            next_ns < sender->end_ns;
 }
 
+/* How many steady gaps lie before the next message. */
+static int64_t gaps_before_next(const struct mq_sender *sender)
+{
+    const struct mq_send_plan *plan = sender->plan;
+    return sender->made_count -
+           (plan->arrivals == MQ_ARRIVALS_BURSTS ? sender->made_count % plan->burst : 0);
+}
+
+static void schedule_by_shape(struct mq_sender *sender)
+{
+    const struct mq_send_plan *plan = sender->plan;
+    const struct mq_actor *actor = sender->role.actor;
+    if (plan->arrivals == MQ_ARRIVALS_POISSON) {
+        sender->next_number += mq_random_exponential(&sender->arrivals, plan->sharers);
+    } else {
+        uint32_t turn = (actor->recorder.client_row - actor->plan->rows.first) % plan->sharers;
+        sender->next_number = (double)gaps_before_next(sender) * plan->sharers + turn;
+    }
+    double due_ns = mq_shape_time_of(plan->shape, sender->next_number);
+    sender->next_ns = due_ns < 1e18 ? sender->began_ns + llround(due_ns) : MQ_NEVER;
+}
+
 static void schedule_next(struct mq_sender *sender)
 {
     const struct mq_send_plan *plan = sender->plan;
+    if (plan->shape) {
+        schedule_by_shape(sender);
+        return;
+    }
     if (plan->arrivals == MQ_ARRIVALS_POISSON) {
         sender->next_ns += llround(mq_random_exponential(&sender->arrivals, 1e9 / plan->rate));
         return;
     }
-    int64_t number = sender->made_count -
-                     (plan->arrivals == MQ_ARRIVALS_BURSTS ? sender->made_count % plan->burst : 0);
+    int64_t number = gaps_before_next(sender);
     sender->next_ns = sender->began_ns + llround(fmin((double)number * 1e9 / plan->rate, 1e18));
 }
 
@@ -93,7 +118,7 @@ static void commit(struct mq_sender *sender)
 }
 
 /* Makes an attempt to send; `send` has all that attempts at one message share. */
-static uint32_t attempt(struct mq_sender *sender, struct mq_past_send send)
+static uint32_t attempt(struct mq_sender *sender, struct mq_past_send send, uint32_t size_bytes)
 {
     const struct mq_send_plan *plan = sender->plan;
     struct mq_actor *actor = sender->role.actor;
@@ -108,10 +133,11 @@ static uint32_t attempt(struct mq_sender *sender, struct mq_past_send send)
     send.transaction = sender->transaction;
     send.reply_to = sender->reply_to;
     bool confirmed = plan->confirm || plan->transaction;
-    uint32_t row = mq_recorder_send(&actor->recorder, send, (size_t)plan->size_bytes, confirmed,
+    uint32_t row = mq_recorder_send(&actor->recorder, send, size_bytes, confirmed,
                                     confirmed && plan->in_doubt == MQ_DOUBT_RESEND, &sender->role);
     if (history_of(sender)->sends.items[row].outcome != MQ_UNASKED) {
-        MQ_PUSH(sender->unconfirmed) = (struct mq_unconfirmed){.send = row};
+        MQ_PUSH(sender->unconfirmed) =
+            (struct mq_unconfirmed){.send = row, .size_bytes = size_bytes};
     } else {
         mq_run_work_done(actor->run);
     }
@@ -120,6 +146,23 @@ static uint32_t attempt(struct mq_sender *sender, struct mq_past_send send)
         actor->run->due_ns = MQ_MAX(actor->run->due_ns, now_ns(sender) + plan->delay_ns);
     }
     return row;
+}
+
+/* The size and the group of the next message. */
+static struct mq_mark draw_mark(struct mq_sender *sender)
+{
+    const struct mq_send_plan *plan = sender->plan;
+    struct mq_mark mark = {0};
+    if (plan->shape && plan->shape->marks) {
+        mark = mq_shape_mark_of(plan->shape, sender->next_number, &sender->sizes);
+    }
+    if (!mark.size_bytes) {
+        mark.size_bytes = (uint32_t)mq_distribution_draw(&plan->size, &sender->sizes);
+    }
+    if (!plan->shape || !plan->shape->group_count) {
+        mark.group = mq_groups_draw(&plan->groups, &sender->contents);
+    }
+    return mark;
 }
 
 static void send_new(struct mq_sender *sender)
@@ -134,12 +177,12 @@ static void send_new(struct mq_sender *sender)
     };
     send.priority =
         plan->priorities.items[mq_random_below(&sender->contents, plan->priorities.count)];
-    send.group =
-        plan->groups ? 1 + (uint32_t)mq_random_below(&sender->contents, (uint64_t)plan->groups) : 0;
+    struct mq_mark mark = draw_mark(sender);
+    send.group = mark.group;
     send.closes_group = send.group && plan->close_groups > 0 &&
                         mq_random_unit(&sender->contents) < plan->close_groups;
     send.properties = draw_properties(sender);
-    uint32_t row = attempt(sender, send);
+    uint32_t row = attempt(sender, send, mark.size_bytes);
     if (sender->awaits_replies) {
         MQ_PUSH(sender->requests) = (struct mq_request){row, now_ns(sender) + plan->timeout_ns};
         sender->unanswered_count++;
@@ -158,7 +201,7 @@ static void resend(struct mq_sender *sender)
         struct mq_unconfirmed old = sender->unconfirmed.items[0];
         MQ_SHIFT(sender->unconfirmed, 1);
         if (history_of(sender)->sends.items[old.send].outcome != MQ_OK) {
-            attempt(sender, history_of(sender)->sends.items[old.send]);
+            attempt(sender, history_of(sender)->sends.items[old.send], old.size_bytes);
         }
         if (old.ends_transaction && sender->transaction) {
             commit(sender);
@@ -250,6 +293,7 @@ void mq_sender_init(struct mq_sender *sender, struct mq_actor *actor,
         .awaits_replies = awaits_replies,
         .arrivals = mq_actor_random(actor, awaits_replies ? "request times" : "send times"),
         .contents = mq_actor_random(actor, awaits_replies ? "request contents" : "send contents"),
+        .sizes = mq_actor_random(actor, awaits_replies ? "request sizes" : "send sizes"),
         .began_ns = MQ_NEVER,
         .end_ns = MQ_NEVER,
     };

@@ -13,14 +13,16 @@ struct mq_sender {
     bool awaits_replies;
     uint32_t reply_to;     /* the destination on this connection */
     const char *requester; /* a property by which it finds its replies in a shared queue, or NULL */
-    struct mq_random arrivals, contents;
+    struct mq_random arrivals, contents, sizes;
     struct mq_timer wake;
 
     int64_t began_ns, next_ns, end_ns; /* of its schedule; MQ_NEVER until it begins */
     int64_t made_count;
+    double next_number;        /* of its next message, among those of its shape */
     uint32_t fixed_properties; /* its row of properties, if they never vary */
     MQ_ARRAY(struct mq_unconfirmed {
         uint32_t send; /* the latest attempt */
+        uint32_t size_bytes;
         bool ends_transaction;
     }) unconfirmed;
     bool gave_up, must_resend;

@@ -4,6 +4,7 @@
 
 struct author {
     struct mq_random *random;
+    struct mq_random shapes; /* apart, so that a shape changes nothing else about a seed */
     struct mq_buffer *yaml;
     struct mq_buffer queues; /* the broker's settings for them */
     int flow;
@@ -21,6 +22,27 @@ static bool maybe(struct author *author, unsigned percent, const char *key, cons
     return chosen;
 }
 
+/* Now and then, something less even in place of a plain value. */
+static const char *or_shaped(struct author *author, const char *plain, const char *shaped)
+{
+    return mq_chance(&author->shapes, 20) ? shaped : plain;
+}
+
+static const char *any_rate_shape(struct author *author)
+{
+    return MQ_PICK(&author->shapes, "{ramp: 0/s..600/s, over: 1s}",
+                   "{curve: {0s: 500/s, 400ms: 0/s, 1s: 200/s}, repeat: true}",
+                   "{steps: {0s: 800/s, 100ms: 0/s, 900ms: 100/s}}",
+                   "{daily: {03:00: 5%, 12:00: 100%, 20:00: 40%}, peak: 400/s, over: 2s}",
+                   "{spikes: {base: 30/s, to: 3000/s, every: 700ms, for: 30ms}, shared: true}");
+}
+
+static const char *any_sizes(struct author *author)
+{
+    return MQ_PICK(&author->shapes, "{uniform: 0B..3KiB}", "{choice: {16B: 9, 5KiB: 1}}",
+                   "{pareto: {mean: 400B, shape: 1.2}, at_most: 5KiB}");
+}
+
 static void write_sender(struct author *author, const char *role, const char *kind)
 {
     struct mq_random *random = author->random;
@@ -28,15 +50,21 @@ static void write_sender(struct author *author, const char *role, const char *ki
     mq_buffer_printf(author->yaml, "  sender%d: {count: %d, %s: {to: %s/in%d, messages: %lld",
                      author->flow, count, role, kind, author->flow,
                      (long long)MQ_MAX(author->messages / count, 1));
-    maybe(author, 90, "rate", MQ_PICK(random, "50/s", "100/s", "300/s", "1000/s"));
+    maybe(author, 90, "rate",
+          or_shaped(author, MQ_PICK(random, "50/s", "100/s", "300/s", "1000/s"),
+                    any_rate_shape(author)));
     maybe(author, 60, "arrivals", MQ_PICK(random, "poisson", "bursts"));
-    maybe(author, 40, "size", MQ_PICK(random, "16B", "700B", "5KiB"));
+    maybe(author, 40, "size",
+          or_shaped(author, MQ_PICK(random, "16B", "700B", "5KiB"), any_sizes(author)));
     maybe(author, 15, "persistent", "false");
     maybe(author, 40, "window", MQ_PICK(random, "1", "5", "20"));
     maybe(author, 20, "priority", "[0, 4, 4, 9]");
     maybe(author, 12, "expires", MQ_PICK(random, "20ms", "300ms", "2s"));
     maybe(author, 10, "delay", MQ_PICK(random, "5ms", "400ms"));
-    if (maybe(author, 35, "groups", MQ_PICK(random, "1", "3", "40"))) {
+    if (maybe(author, 35, "groups",
+              or_shaped(
+                  author, MQ_PICK(random, "1", "3", "40"),
+                  MQ_PICK(&author->shapes, "{count: 40, zipf: 1.2}", "{count: 9, share: 80%}")))) {
         maybe(author, 35, "close_groups", MQ_PICK(random, "2%", "30%"));
     }
     maybe(author, 30, "transaction", MQ_PICK(random, "2", "5", "17"));
@@ -68,7 +96,10 @@ static void write_receiver(struct author *author, const char *name, const char *
           MQ_PICK(random, "auto", "immediate", "dups_ok", "client", "client", "transacted",
                   "transacted", "transacted", "xa", "xa"));
     maybe(author, 25, "priority", MQ_PICK(random, "1", "5"));
-    maybe(author, 70, "work", MQ_PICK(random, "1ms", "{exponential: 3ms}", "{exponential: 15ms}"));
+    maybe(author, 70, "work",
+          or_shaped(author, MQ_PICK(random, "1ms", "{exponential: 3ms}", "{exponential: 15ms}"),
+                    MQ_PICK(&author->shapes, "{choice: {0s: 95%, 60ms: 5%}}",
+                            "{pareto: {mean: 4ms, shape: 1.3}, at_most: 300ms}")));
     maybe(author, 25, "reject", MQ_PICK(random, "3%", "30%"));
     maybe(
         author, author->has_property ? 60 : 0, "selector",
@@ -93,7 +124,8 @@ static void write_consumers(struct author *author, const char *name, const char 
 
 static void write_queue_flow(struct author *author, bool pipeline)
 {
-    char *forward = mq_format(", forward: {to: queue/out%d}", author->flow);
+    char *forward = mq_format(", forward: {to: queue/out%d%s}", author->flow,
+                              or_shaped(author, "", ", size: [16B, 2KiB]"));
     write_sender(author, "send", "queue");
     write_consumers(author, "worker", "queue/in", pipeline ? forward : "");
     if (pipeline && mq_chance(author->random, 80)) {
@@ -183,7 +215,10 @@ void mq_generate_scenario(uint64_t seed, int64_t messages, struct mq_buffer *yam
 {
     struct mq_random random = mq_random_stream(seed, "scenario");
     int flows = mq_chance(&random, 25) ? 2 : 1;
-    struct author author = {.random = &random, .yaml = yaml, .messages = messages / flows};
+    struct author author = {.random = &random,
+                            .shapes = mq_random_stream(seed, "shapes"),
+                            .yaml = yaml,
+                            .messages = messages / flows};
     mq_buffer_printf(yaml, "name: generated\nnetwork: {latency: %s",
                      MQ_PICK(&random, "10us", "500us", "5ms", "30ms"));
     maybe(&author, 30, "bandwidth", MQ_PICK(&random, "10Mbit/s", "1Gbit/s"));

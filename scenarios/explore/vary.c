@@ -4,6 +4,7 @@
 #include "scenarios/engine/needs.h"
 #include "scenarios/explore/dice.h"
 #include "scenarios/explore/explore.h"
+#include "scenarios/explore/sketch.h"
 
 enum { INSTANCES_MAX = 8, FAULTS_MAX = 10, SENDING_S_MAX = 300 };
 
@@ -25,10 +26,8 @@ static uint32_t instances_of(const struct mq_client_plan *client)
 /* `otherwise` stands in for a sender that goes as fast as it can for some time. */
 static double messages_of(const struct mq_send_plan *send, double otherwise)
 {
-    double by_time = send->for_ns == MQ_NEVER ? INFINITY
-                     : isinf(send->rate)      ? otherwise
-                                              : ceil(send->rate * (double)send->for_ns / 1e9);
-    return send->to ? fmin((double)send->messages, by_time) : 0;
+    double count = ceil(mq_send_plan_expected_count(send));
+    return isinf(send->rate) && send->for_ns != MQ_NEVER ? fmin(count, otherwise) : count;
 }
 
 static void set_time(struct variation *variation, struct mq_node *map, const char *key,
@@ -56,7 +55,9 @@ static void scale_sender(struct variation *variation, const struct mq_client_pla
     mq_node_remove(node, "for");
     /* Days of heart-beats between a few messages would only cost time. */
     double rate = fmax(send->rate, count / SENDING_S_MAX);
-    if (rate > send->rate) {
+    if (send->shape) {
+        mq_sketch_shape(&variation->document, node, send, count, count * 1e9 / rate);
+    } else if (rate > send->rate) {
         mq_document_set(&variation->document, node, "rate", "%g/s", rate);
     }
     int64_t end_us =
@@ -321,6 +322,16 @@ static void escape_dollars(struct mq_document *document, struct mq_node *node)
     }
 }
 
+/* Each sender gets a count of its own, and its own sketch of a shape. */
+static void strip_defaults(struct mq_node *role)
+{
+    const struct mq_node *rate = mq_node_get(role, "rate");
+    mq_node_remove(role, "for");
+    if (rate && rate->kind == MQ_NODE_MAP) {
+        mq_node_remove(role, "rate");
+    }
+}
+
 static void stand_alone(struct variation *variation, uint64_t seed)
 {
     struct mq_document *document = &variation->document;
@@ -331,8 +342,8 @@ static void stand_alone(struct variation *variation, uint64_t seed)
     if (!variation->scenario->patience_ns) {
         mq_document_set(document, variation->root, "patience", "1min");
     }
-    mq_node_remove(mq_node_get(defaults, "send"), "for");
-    mq_node_remove(mq_node_get(defaults, "request"), "for");
+    strip_defaults(mq_node_get(defaults, "send"));
+    strip_defaults(mq_node_get(defaults, "request"));
     mq_document_set(document, variation->root, "seed", "%llu", (unsigned long long)seed);
     char *platform = variation->scenario->platform_path
                          ? realpath(variation->scenario->platform_path, NULL)
