@@ -242,6 +242,16 @@ static bool load_selector(struct mq_loader *loader, const struct mq_node *node,
     return true;
 }
 
+static bool load_onward_size(struct mq_loader *loader, const struct mq_node *node,
+                             struct mq_receive_plan *plan)
+{
+    if (!load_size(loader, node, &plan->size)) {
+        return false;
+    }
+    plan->size_bytes = node ? llround(mq_distribution_mean(&plan->size)) : -1;
+    return true;
+}
+
 bool mq_load_receive(struct mq_loader *loader, const struct mq_node *node,
                      const struct mq_node *defaults, bool is_reply, struct mq_receive_plan *plan)
 {
@@ -254,9 +264,8 @@ bool mq_load_receive(struct mq_loader *loader, const struct mq_node *node,
         return false;
     }
     *plan = keys.plan;
-    plan->resizes = keys.size;
     if (!load_place(loader, node, "from", keys.from, false, &plan->from) ||
-        !load_size(loader, keys.size, &plan->size) ||
+        !load_onward_size(loader, keys.size, plan) ||
         (keys.work && !mq_distribution_read(&plan->work, keys.work, &work, 0,
                                             &loader->scenario->document, loader->error)) ||
         (keys.selector && !load_selector(loader, keys.selector, plan))) {
@@ -286,7 +295,6 @@ bool mq_load_forward(struct mq_loader *loader, const struct mq_node *node,
         return false;
     }
     *plan = keys.plan;
-    plan->resizes = keys.size;
-    return load_size(loader, keys.size, &plan->size) &&
+    return load_onward_size(loader, keys.size, plan) &&
            load_place(loader, node, "to", keys.to, true, &plan->forward_to);
 }

@@ -145,7 +145,7 @@ static uint32_t send_onward(struct mq_receiver *receiver, const struct mq_arriva
         .priority = came->priority,
         .persistent = came->persistent,
     };
-    size_t size_bytes = receiver->plan.resizes
+    size_t size_bytes = receiver->plan.size_bytes >= 0
                             ? (size_t)mq_distribution_draw(&receiver->plan.size, &receiver->sizes)
                             : arrival->size_bytes;
     return mq_recorder_send(recorder_of(receiver), send, size_bytes, true, false, &receiver->role);

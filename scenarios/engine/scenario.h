@@ -78,8 +78,8 @@ struct mq_receive_plan {
     bool durable, exclusive;
     double reject;
     uint32_t forward_to;
-    bool resizes; /* or else what it sends on or back has the size that came */
-    struct mq_distribution size;
+    struct mq_distribution size; /* of what it sends on or back */
+    int64_t size_bytes;          /* the mean of that; -1 to keep the size that came */
 };
 
 struct mq_client_plan {

@@ -54,6 +54,7 @@ static bool read_number(struct reader *reader, const struct mq_table_row *row,
                            ? "; write it as 2024-03-01 09:00:00.250+01:00, or as seconds"
                            : "");
     }
+    *mark = *mark ? *mark : number->shown;
     if (!number->doubtful_mark || *mark) {
         return true;
     }
