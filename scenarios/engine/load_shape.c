@@ -60,7 +60,8 @@ static bool read_level(struct builder *builder, const struct mq_node *node, stru
                        double *level)
 {
     struct mq_error *error = builder->loader->error;
-    if (mq_units_parse(MQ_FACTOR, text, level, error)) {
+    struct mq_error ignored;
+    if (mq_units_parse(MQ_FACTOR, text, level, &ignored)) {
         builder->weight = *level > 0 ? node : builder->weight;
     } else if (mq_units_parse(MQ_RATE, text, level, error)) {
         builder->has_rates |= *level > 0;

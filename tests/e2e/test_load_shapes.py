@@ -75,6 +75,7 @@ def test_drawn_and_logged_sizes_reach_the_wire(run, tmp_path, send, forward):
 clients:
   shop: {{send: {{to: queue/a, {send}}}}}
   relay: {{receive: {{from: queue/a}}, forward: {{to: queue/b, {forward}}}}}
+  sink: {{receive: {{from: queue/b}}}}
 """)
     assert result["duration_s"] == approx(2.1, rel=0.25)
 
@@ -92,8 +93,8 @@ def test_a_failure_found_on_a_replay_plays_again_without_the_log(tmp_path):
 defaults: {send: {rate: {replay: log.csv, speed: 0.1}}}
 brokers: {main: {sync: never}}
 timeline: [{at: 1s, isolate: worker, for: 1s}, {at: 1.5s, power_cut: main, for: 1s}]"""))
-    done = mqlab("explore", "s.yaml", "--seeds", "1..3", "--shrink", "1", "--out", "found",
-                 "--json", cwd=tmp_path)
+    done = mqlab("explore", "s.yaml", "--seeds", "1..3", "--shrink", "1", "--messages", "9",
+                 "--out", "found", "--json", cwd=tmp_path)
     failure = json.loads(done.stdout)["failures"][0]
     (tmp_path / "log.csv").unlink()
     again = mqlab("run", failure["scenario"], "--out", "out", "--json", cwd=tmp_path)
@@ -101,6 +102,6 @@ timeline: [{at: 1s, isolate: worker, for: 1s}, {at: 1.5s, power_cut: main, for: 
 
 
 def test_the_shops_day_needs_more_workers_than_its_average(run):
-    run("shop-day", "--set", "day=1min")
-    result = run("shop-day", "--set", "day=1min", "--set", "workers=2", status=1)
+    run("shop-day")
+    result = run("shop-day", "--set", "workers=2", status=1)
     assert [each["verdict"] for each in result["expectations"]] == ["fail"]

@@ -139,7 +139,7 @@ TEST(a_shape_that_makes_no_sense_is_refused_with_its_cause)
         {"rate: {daily: {0:00: 1/s, 9:75: 1/s}}", "such as 17:30"},
         {"rate: {daily: [1, 2], peak: 1/s, mean: 1/s}", "not both"},
         {"rate: {daily: [1/s, 2/s], from: 2d}", "beyond the end"},
-        {"rate: {daily: [1M/s, 2M/s]}, for: 100d", "shorten"},
+        {"rate: {daily: [1/d, 2/d]}, messages: 5000", "three years"},
         {"rate: {spikes: {to: 1/s, every: 1s, for: 2s}}", "must end within"},
         {"size: {pareto: {mean: 1KiB, shape: 1}}", "above 1"},
         {"size: {choice: {1B: 0}}", "nothing to choose"},
