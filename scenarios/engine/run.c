@@ -11,6 +11,7 @@
 #include "scenarios/engine/places.h"
 #include "scenarios/engine/sweep.h"
 #include "scenarios/engine/timeline.h"
+#include "scenarios/engine/workload.h"
 
 enum { NOTES_MAX = 10 };
 
@@ -274,6 +275,7 @@ void mq_run_judge(struct mq_run *run, struct mq_result *result)
     {
         MQ_PUSH(result->notes) = mq_format("%s", *note);
     }
+    mq_workload_note_shortfall(scenario, result);
     mq_timeline_report(run->timeline, result);
     mq_expect_evaluate(scenario, !run->target->is_foreign, result);
     mq_result_conclude(result);

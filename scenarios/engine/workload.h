@@ -3,6 +3,7 @@
 #ifndef MQ_ENGINE_WORKLOAD_H
 #define MQ_ENGINE_WORKLOAD_H
 
+#include "conformance/result.h"
 #include "scenarios/engine/load.h"
 
 enum mq_keying { MQ_NO_KEY, MQ_KEY_ROUND_ROBIN, MQ_RANDOM_NANO };
@@ -37,6 +38,9 @@ bool mq_is_workload(const struct mq_node *file);
 struct mq_node *mq_workload_translate(struct mq_loader *loader, const struct mq_node *file,
                                       const char *path, const char *const *settings,
                                       size_t setting_count);
+
+/* A workload's producers stop on time, so a run can pass without having kept up. This notes it. */
+void mq_workload_note_shortfall(const struct mq_scenario *scenario, struct mq_result *result);
 
 /* The rest is for the translation's own parts. */
 bool mq_workload_read(struct mq_loader *loader, struct mq_workload *workload,

@@ -100,3 +100,23 @@ void mq_workload_explain(struct mq_scenario *scenario, const struct mq_workload 
     explain_traffic(scenario, workload);
     explain_payload(scenario, workload);
 }
+
+void mq_workload_note_shortfall(const struct mq_scenario *scenario, struct mq_result *result)
+{
+    if (!scenario->workload_ns || result->trouble) {
+        return;
+    }
+    double due = 0;
+    MQ_EACH(client, scenario->clients)
+    {
+        due += mq_send_plan_expected_count(&client->send);
+    }
+    struct mq_clients producers = scenario->teams.items[0].rows;
+    uint64_t sent = mq_figures_sum(&result->figures, producers).sent;
+    if (isfinite(due) && (double)sent + 1 < due) {
+        MQ_PUSH(result->notes) =
+            mq_format("producerRate was not reached: in the time given, the producers sent %s of "
+                      "about %s messages",
+                      mq_show_count(sent).text, mq_show_count((uint64_t)due).text);
+    }
+}

@@ -35,7 +35,7 @@ def test_producers_share_the_rate_and_each_subscription_gets_one_copy(
     result = run(workload(topics=3, producersPerTopic=2, subscriptionsPerTopic=subscriptions,
                           consumerPerSubscription=consumers), *SHORT, "--set", "producerRate=60")
     assert list(result["clients"]) == ["producers", "consumers"]
-    assert result["clients"]["producers"]["sent"] == 300
+    assert result["clients"]["producers"]["sent"] == 300 and "reached" not in str(result["notes"])
     assert result["clients"]["consumers"]["received"] == 300 * subscriptions
 
 
@@ -63,6 +63,12 @@ def test_the_maximum_rate_ends_on_time(run, rate):
     result = run(workload(producerRate=rate, network="{latency: 50ms}"), "--set", "duration=0.5s")
     assert result["clients"]["producers"]["sent"] == approx(5000, rel=0.2)
     assert "maximum" in note_on(result, "producerRate")
+
+
+def test_producers_that_fall_behind_stop_on_time_and_say_so(run):
+    result = run(workload(producerRate=50_000, network="{latency: 50ms}"), "--set", "duration=0.3s")
+    assert result["duration_s"] < 0.7
+    assert "of about 15,000 messages" in note_on(result, "producerRate was not reached")
 
 
 def test_keys_become_groups(run):
