@@ -73,8 +73,8 @@ static void advise_on_scenario(const struct mq_scenario *scenario, const struct 
     } else {
         levers[1] = (struct lever){sender_key(scenario, extent, "for"), "for", "s",
                                    (double)send->for_ns / 1e9};
-        levers[2] = (struct lever){sender_key(scenario, extent, "rate"), "rate", "/s",
-                                   extent->send_count * 1e9 / (double)send->for_ns};
+        levers[2] = (struct lever){send->shape ? NULL : sender_key(scenario, extent, "rate"),
+                                   "rate", "/s", extent->send_count * 1e9 / (double)send->for_ns};
     }
     levers[3] = (struct lever){extent->client->node, is_counted ? "messages" : "for",
                                levers[1].unit, levers[1].value};

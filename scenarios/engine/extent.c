@@ -71,8 +71,8 @@ static void add_sender(struct survey *survey, const struct mq_client_plan *clien
         extent->send = send;
         extent->send_count = count;
     }
-    seconds = send->messages == MQ_NEVER ? seconds : fmin(seconds, count / send->rate);
-    survey->span_s = fmax(survey->span_s, (double)client->start_ns / 1e9 + seconds);
+    survey->span_s =
+        fmax(survey->span_s, ((double)client->start_ns + mq_send_plan_expected_ns(send)) / 1e9);
     count *= client->rows.count;
     extent->sends += count;
     struct flow *sent = &survey->places[send->to].sent;
@@ -150,18 +150,6 @@ static void find_outages(struct survey *survey)
     }
 }
 
-/* Messages a second, of one instance. */
-static double capacity_of(const struct mq_receive_plan *receive)
-{
-    enum { DRAWS = 100 };
-    struct mq_random random = mq_random_stream(0, "extent");
-    double work_ns = 0;
-    for (int i = 0; i < DRAWS; i++) {
-        work_ns += (double)mq_distribution_draw(&receive->work, &random);
-    }
-    return work_ns > 0 ? DRAWS * 1e9 / work_ns : INFINITY;
-}
-
 /* What piles up while the readers are away, or else by their being too slow. */
 static void add_backlog(struct survey *survey, struct flow flow, const struct place *readers)
 {
@@ -188,7 +176,7 @@ static void add_receiver(struct survey *survey, const struct mq_client_plan *cli
 
     const struct mq_fault_plan *outage = survey->outages[client->rows.first];
     outage = outage && outage->clients.count == client->rows.count ? outage : NULL;
-    struct place own = {.capacity = client->rows.count * capacity_of(receive),
+    struct place own = {.capacity = client->rows.count * 1e9 / mq_distribution_mean(&receive->work),
                         .away_ns = length_ns(outage),
                         .outage = outage};
     if (is_topic(survey, receive->from)) {

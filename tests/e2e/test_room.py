@@ -37,10 +37,12 @@ def attempt(folder, scenario, *arguments, command="run", scratch=".", **options)
      r"s.yaml:2:32: if the broker takes about .* `for: \d+s`"),
     ("params: {n: 1000000}\nclients:\n  s: {send: {to: topic/t, messages: $n}}\n"
      "  r: {count: 5000, receive: {from: topic/t}}\n", r"5,000,000,000 deliveries.* --set n=\d+"),
+    ("clients:\n  s: {send: {to: queue/q, rate: {steps: {0s: 1M/s, 1d: 0/s}}}}\n" + READER,
+     r"s.yaml:2:3: .* `for: \d+s`"),
     (OUTAGE, r"a backlog of 8.24 TiB need about .* of scratch space.* --set away=[\d.]+s"),
     ("topics: 1\nproducersPerTopic: 1\nmessageSize: 10\nproducerRate: 200000\n"
      "testDurationMinutes: 600\n", r"--set duration=10s"),
-], ids=["rate", "max", "fan_out", "outage", "workload"])
+], ids=["rate", "max", "fan_out", "shape", "outage", "workload"])
 def test_a_run_that_cannot_fit_is_refused_with_the_way_to_shorten_it(tmp_path, scenario, advice):
     for command, targets in ("run", ["sim"]), ("run", ["native"]), ("compare", ["sim", "native"]):
         done = attempt(tmp_path, scenario, *(f"--on={each}" for each in targets), command=command)
