@@ -39,7 +39,7 @@ struct mq_arrival_log {
         int64_t at_ns;
         double count;
         uint32_t size_bytes; /* 0 where the log does not say */
-        uint32_t group; /* likewise */
+        uint32_t group;      /* likewise */
         uint32_t line;
     }) rows;             /* by time; there is at least one */
     int64_t interval_ns; /* that a row stands for */

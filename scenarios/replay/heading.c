@@ -6,8 +6,8 @@
 
 /* Headings, in lower case and without their units or anything but letters and digits. */
 static const char *const usual_names[MQ_LOG_COLUMNS] = {
-    [MQ_LOG_TIME] = "time timestamp datetime date ts t offset at when epoch unixtime arrival "
-                    "arrivaltime eventtime",
+    [MQ_LOG_TIME] = ("time timestamp datetime date ts t offset at when epoch unixtime arrival "
+                     "arrivaltime eventtime"),
     [MQ_LOG_COUNT] = "count messages msgs requests events arrivals hits",
     [MQ_LOG_RATE] = "rate persecond rps tps qps",
     [MQ_LOG_SIZE] = "size messagesize bodysize payloadsize",

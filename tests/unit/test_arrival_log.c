@@ -24,8 +24,12 @@ static char *replay(struct mq_slice csv, const char *keys)
                                   : (struct mq_mark){0};
         mq_buffer_printf(&sent, "%s%g", i ? " " : "",
                          round(mq_shape_time_of(plan->shape, i)) / 1e9);
-        mq_buffer_printf(&sent, mark.size_bytes ? "/%u" : "", mark.size_bytes);
-        mq_buffer_printf(&sent, mark.group ? "#%u" : "", mark.group);
+        if (mark.size_bytes) {
+            mq_buffer_printf(&sent, "/%u", mark.size_bytes);
+        }
+        if (mark.group) {
+            mq_buffer_printf(&sent, "#%u", mark.group);
+        }
     }
     char *text = mq_format("%s", loaded ? mq_buffer_text(&sent) : error.message);
     mq_buffer_fini(&sent);
@@ -67,8 +71,8 @@ TEST(the_same_arrivals_are_read_from_every_way_to_save_them)
         "01/02/2024 09:00\n01/02/2024 09:00:01.5\n01/02/2024 09:00:04\n",
         "Date,Time\n1 Mar 2024,9:00:00\n1 Mar 2024,9:00:01.5\n1 Mar 2024,9:00:04\n",
         "[01/Mar/2024:09:00:00 +0000]\n01-Mar-2024 09:00:01.5Z\n\"Fri, 01 Mar 2024 09:00:04 GMT\"",
-        "@timestamp,x\n\"Mar 1, 2024 @ 09:00:00.000\",a\n\"Mar 1, 2024 @ 09:00:01.500\",a\n"
-        "\"Mar 1, 2024 @ 09:00:04.000\",a\n",
+        ("@timestamp,x\n\"Mar 1, 2024 @ 09:00:00.000\",a\n\"Mar 1, 2024 @ 09:00:01.500\",a\n"
+         "\"Mar 1, 2024 @ 09:00:04.000\",a\n"),
         "09:00:00\n09:00:01.5\n09:00:04\n",
     };
     for (size_t i = 0; i < MQ_COUNT(logs); i++) {
