@@ -66,22 +66,6 @@ static void on_signal(int number)
     interrupted = 1;
 }
 
-/* Reads "A..B" or "I/N". */
-static bool read_pair(const char *text, const char *separator, uint64_t *left, uint64_t *right)
-{
-    const char *middle = strstr(text, separator);
-    return middle && mq_slice_to_number((struct mq_slice){text, (size_t)(middle - text)}, left) &&
-           mq_slice_to_number(mq_slice_of(middle + strlen(separator)), right);
-}
-
-static bool read_count(const char *option, uint64_t least, uint64_t most, uint64_t *count,
-                       struct mq_error *error)
-{
-    return (mq_slice_to_number(mq_slice_of(optarg), count) && *count >= least && *count <= most) ||
-           MQ_FAIL(error, "%s takes a number from %s to %s, not '%s'", option,
-                   mq_show_count(least).text, mq_show_count(most).text, optarg);
-}
-
 static bool read_option(struct explorer *explorer, int option)
 {
     struct mq_error *error = &explorer->error;
@@ -91,19 +75,19 @@ static bool read_option(struct explorer *explorer, int option)
             explorer->last = explorer->first;
             return true;
         }
-        return (read_pair(optarg, "..", &explorer->first, &explorer->last) &&
+        return (mq_options_pair(optarg, "..", &explorer->first, &explorer->last) &&
                 explorer->first <= explorer->last) ||
                MQ_FAIL(error, "--seeds takes a range such as 1..1000, not '%s'", optarg);
     case 'd':
-        return (read_pair(optarg, "/", &explorer->shard, &explorer->shards) && explorer->shards &&
-                explorer->shard <= explorer->shards) ||
+        return (mq_options_pair(optarg, "/", &explorer->shard, &explorer->shards) &&
+                explorer->shards && explorer->shard <= explorer->shards) ||
                MQ_FAIL(error, "--shard takes I/N with I up to N, such as 2/8, not '%s'", optarg);
     case 'J':
-        return read_count("--jobs", 1, JOBS_MAX, &explorer->jobs, error);
+        return mq_options_count("--jobs", 1, JOBS_MAX, &explorer->jobs, error);
     case 'm':
-        return read_count("--messages", 1, 1000000, &explorer->messages, error);
+        return mq_options_count("--messages", 1, 1000000, &explorer->messages, error);
     case 'k':
-        return read_count("--shrink", 0, 1000, &explorer->shrink_count, error);
+        return mq_options_count("--shrink", 0, 1000, &explorer->shrink_count, error);
     case 'p':
         MQ_PUSH(explorer->settings) = optarg;
         return true;

@@ -16,6 +16,8 @@ static const struct command {
     {"conform", "test any broker against the protocols' specifications", mq_command_conform},
     {"compare", "set several brokers side by side, on a scenario or the specifications",
      mq_command_compare},
+    {"plan", "find the load, workers or outage at which expectations stop holding",
+     mq_command_plan},
     {"list", "list the bundled scenarios", mq_command_list},
     {"new", "write a commented scenario to start from", mq_command_new},
 };

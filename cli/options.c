@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "broker/base/suggest.h"
+#include "broker/base/units.h"
 
 int mq_options_next(int count, char **arguments, const struct option *options,
                     struct mq_error *error)
@@ -58,6 +59,21 @@ int mq_options_output(int count, char **arguments, const char *usage, const char
         *as_json |= option == 'j';
     }
     return -1;
+}
+
+bool mq_options_pair(const char *text, const char *separator, uint64_t *left, uint64_t *right)
+{
+    const char *middle = strstr(text, separator);
+    return middle && mq_slice_to_number((struct mq_slice){text, (size_t)(middle - text)}, left) &&
+           mq_slice_to_number(mq_slice_of(middle + strlen(separator)), right);
+}
+
+bool mq_options_count(const char *option, uint64_t least, uint64_t most, uint64_t *count,
+                      struct mq_error *error)
+{
+    return (mq_slice_to_number(mq_slice_of(optarg), count) && *count >= least && *count <= most) ||
+           MQ_FAIL(error, "%s takes a number from %s to %s, not '%s'", option,
+                   mq_show_count(least).text, mq_show_count(most).text, optarg);
 }
 
 int mq_options_usage(const char *usage, enum mq_exit status)

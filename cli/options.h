@@ -26,6 +26,13 @@ int mq_options_plain(int count, char **arguments, int operand_count, const char 
 int mq_options_output(int count, char **arguments, const char *usage, const char **folder,
                       bool *as_json);
 
+/* Reads "A..B" or "I/N". */
+bool mq_options_pair(const char *text, const char *separator, uint64_t *left, uint64_t *right);
+
+/* Reads `optarg`. */
+bool mq_options_count(const char *option, uint64_t least, uint64_t most, uint64_t *count,
+                      struct mq_error *error);
+
 /* Prints the text, as help if the status is MQ_EXIT_HELD and else as an error, and returns that. */
 int mq_options_usage(const char *usage, enum mq_exit status);
 

@@ -13,12 +13,6 @@ static void put_badge(struct mq_buffer *page, enum mq_verdict verdict, bool mean
                      meant ? "Broken, as meant" : words[verdict]);
 }
 
-static void put_tile(struct mq_buffer *page, const char *value, const char *label)
-{
-    mq_page_put(page, "<div><b>", value, "</b>");
-    mq_page_put(page, "<span>", label, "</span></div>\n");
-}
-
 static void put_header(const struct mq_summary *summary, struct mq_buffer *page)
 {
     const struct mq_result *result = summary->result;
@@ -26,9 +20,9 @@ static void put_header(const struct mq_summary *summary, struct mq_buffer *page)
                        result->scenario, result->about);
     mq_page_put_verdict(page, mq_verdict_names[result->verdict], summary->headline);
     mq_buffer_add_text(page, "<div class=\"tiles\">\n");
-    put_tile(page, mq_show_count(summary->totals.confirmed).text, "sends confirmed");
-    put_tile(page, mq_show_count(summary->totals.received).text, "messages received");
-    put_tile(page, mq_show_duration(result->duration_ns).text, "duration");
+    mq_page_put_tile(page, mq_show_count(summary->totals.confirmed).text, "sends confirmed");
+    mq_page_put_tile(page, mq_show_count(summary->totals.received).text, "messages received");
+    mq_page_put_tile(page, mq_show_duration(result->duration_ns).text, "duration");
     const struct mq_team_summary *slowest = NULL;
     MQ_EACH(team, summary->teams)
     {
@@ -39,7 +33,7 @@ static void put_header(const struct mq_summary *summary, struct mq_buffer *page)
     }
     if (slowest) {
         char *label = mq_format("worst p99 latency (%s)", slowest->name);
-        put_tile(page, mq_show_duration(slowest->latency.p99_ns).text, label);
+        mq_page_put_tile(page, mq_show_duration(slowest->latency.p99_ns).text, label);
         free(label);
     }
     uint64_t fault_count = 0;
@@ -47,8 +41,8 @@ static void put_header(const struct mq_summary *summary, struct mq_buffer *page)
     {
         fault_count += !fault->skipped;
     }
-    put_tile(page, mq_show_count(fault_count).text,
-             fault_count == 1 ? "fault injected" : "faults injected");
+    mq_page_put_tile(page, mq_show_count(fault_count).text,
+                     fault_count == 1 ? "fault injected" : "faults injected");
     mq_buffer_add_text(page, "</div>\n");
 }
 

@@ -46,6 +46,12 @@ void mq_page_put_verdict(struct mq_buffer *page, const char *verdict, const char
     mq_page_put(page, "<span>", headline, "</span></p>\n");
 }
 
+void mq_page_put_tile(struct mq_buffer *page, const char *value, const char *label)
+{
+    mq_page_put(page, "<div><b>", value, "</b>");
+    mq_page_put(page, "<span>", label, "</span></div>\n");
+}
+
 void mq_page_put_bar(struct mq_buffer *page, double share)
 {
     mq_buffer_printf(page, "<span class=\"bar\"><i style=\"width:%.1f%%\"></i></span>",

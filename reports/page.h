@@ -17,6 +17,9 @@ void mq_page_put_header(struct mq_buffer *page, const char *kind, const char *ti
 /* `verdict` is one of mq_verdict_names. */
 void mq_page_put_verdict(struct mq_buffer *page, const char *verdict, const char *headline);
 
+/* Within a <div class="tiles">. */
+void mq_page_put_tile(struct mq_buffer *page, const char *value, const char *label);
+
 /* Green for that share, from 0 to 1, and red for the rest. */
 void mq_page_put_bar(struct mq_buffer *page, double share);
 void mq_page_end(struct mq_buffer *page);

@@ -3,6 +3,9 @@ about: A crash and a power cut under load, with an exclusive consumer and its st
 
 params:
   rate: 100/s
+  size: 512B
+  prefetch: 50
+  outage: 1s                      # of the power
   sync: always                    # try --set sync=never, and watch `durability` fail
   protocol: stomp                 # or openwire, or mixed
 
@@ -22,14 +25,14 @@ clients:
       to: queue/payments
       rate: $rate
       for: 12s
-      size: 512B
+      size: $size
       # Without an answer a sender cannot know whether its message arrived, so it sends it again.
       # The broker recognises the second copy and stores it once.
       in_doubt: resend
 
   ledger: &ledger
     heartbeat: 1s                 # the broker drops a client that is silent for 1.5 of these
-    receive: {from: queue/payments, exclusive: true, prefetch: 50, work: {exponential: 2.5ms}}
+    receive: {from: queue/payments, exclusive: true, prefetch: $prefetch, work: {exponential: 2.5ms}}
 
   standby:                        # whoever subscribes first gets everything; the next one waits
     <<: *ledger
@@ -42,7 +45,7 @@ timeline:
   - {at: 5s, crash: main, for: 1s}
   # The power goes while the ledger is still catching up. That is silent, and keeps only what was
   # synced. Natively it is one more SIGKILL.
-  - {at: 6.6s, power_cut: main, for: 1s}
+  - {at: 6.6s, power_cut: main, for: $outage}
 
 expect:
   - latency: {from: till, to: ledger, p50: 250ms, during: 0s..1s}

@@ -7,7 +7,12 @@ about: Orders are validated, paid and shipped, in sequence for each customer; po
 params:                           # use them as $name; change them with --set name=value
   rate: 75/s
   length: 8s
+  size: 1KiB
   validators: 3
+  workers: 4                      # in billing, the slowest stage
+  prefetch: 20
+  outage: 1s                      # of one billing worker
+  p99: 2s                         # try: mqlab plan order-processing --vary rate=10/s..1000/s
   protocol: stomp                 # or openwire, or mixed
 
 defaults: {protocol: $protocol}
@@ -29,7 +34,7 @@ clients:
       rate: $rate
       arrivals: poisson           # customers do not arrive in step
       for: $length
-      size: 1KiB
+      size: $size
       # Each order belongs to one of 200 customers. A group goes to one worker at a time, so
       # customers are served in parallel and each customer's orders in sequence.
       groups: 200
@@ -39,14 +44,18 @@ clients:
     receive:
       from: queue/orders
       ack: transacted             # the ack and the forward are one commit: never both or neither
-      prefetch: 20
+      prefetch: $prefetch
       work: {exponential: 2ms}
       reject: 1%                  # these orders fail every time they are tried
     forward: {to: queue/payments} # keeps the order's group
 
   billing:
-    count: 4
-    receive: {from: queue/payments, ack: transacted, prefetch: 20, work: {lognormal: {mean: 4ms, deviation: 2ms}}}
+    count: $workers
+    receive:
+      from: queue/payments
+      ack: transacted
+      prefetch: $prefetch
+      work: {lognormal: {mean: 4ms, deviation: 2ms}}
     forward: {to: queue/shipping}
 
   warehouse:
@@ -58,10 +67,10 @@ clients:
 
 timeline:
   # A billing worker dies. Its customers, and the orders it had not committed, go to the others.
-  - {at: 4s, crash: billing.2, for: 1s}
+  - {at: 4s, crash: billing.1, for: $outage}
 
 expect:
   # Latency is measured from the shop, through every stage.
-  - latency: {from: shop, to: warehouse, p50: 1s, p99: 2s}
+  - latency: {from: shop, to: warehouse, p50: 1s, p99: $p99}
   - backlog: {of: queue/orders, at_most: 500}
   - witnessed: [rollback, redelivery, dead_letter, group_handover]

@@ -5,6 +5,7 @@ about: A topic whose durable and non-durable partners go offline and return.
 params:
   rate: 200/s
   changes: 1600
+  size: 500B
   protocol: stomp                 # or openwire, or mixed
 
 defaults: {protocol: $protocol}
@@ -17,7 +18,7 @@ clients:
       to: topic/prices
       rate: $rate
       messages: $changes
-      size: 500B
+      size: $size
       properties: {category: [books, music, garden, tools]}
 
   reseller:                       # must have every change

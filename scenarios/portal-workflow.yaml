@@ -7,6 +7,8 @@ about: A multi-step workflow with request/reply, priority, expiry and selectors.
 params:
   rate: 40/s
   length: 8s
+  size: 2KiB
+  workers: 2                      # in screening
   protocol: stomp                 # or openwire, or mixed
 
 defaults:                         # for every client; a role, for those that have it
@@ -22,7 +24,7 @@ clients:
       rate: $rate
       arrivals: poisson
       for: $length
-      size: 2KiB
+      size: $size
       priority: 7                 # a person is waiting; 0 is lowest, 9 highest, 4 the default
       timeout: 5s
       properties:
@@ -40,7 +42,7 @@ clients:
       properties: {region: [eu, us], channel: batch}
 
   screening:
-    count: 2
+    count: $workers
     receive: {from: queue/applications, work: {exponential: 4ms}}
     forward: {to: queue/quotes}   # keeps the reply address, priority and properties
 

@@ -10,4 +10,11 @@
 void mq_expect_evaluate(const struct mq_scenario *scenario, bool settings_apply,
                         struct mq_result *result);
 
+/* The figure that an expectation bounds. NaN if it bounds none, or no such message arrived. */
+double mq_expect_measure(const struct mq_scenario *scenario, const struct mq_expect_plan *plan,
+                         const struct mq_result *result);
+
+/* "p99 latency to billing at most 50 ms", for the caller to free. */
+char *mq_expect_describe(const struct mq_expect_plan *plan);
+
 #endif
