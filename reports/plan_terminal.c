@@ -48,14 +48,14 @@ static void put_points(const struct mq_plan_report *report, struct mq_buffer *ou
 
 static void put_rows(const struct mq_plan *plan, struct mq_buffer *output)
 {
-    mq_buffer_printf(output, "\n%12s  %-18s%-24s", plan->axes[1].name, plan->axes->name,
+    mq_buffer_printf(output, "\n%12s  %-18s%-28s", plan->axes[1].name, plan->axes->name,
                      "interval");
     put_titles(MQ_PLAN_BACKLOG, output);
     mq_buffer_add_text(output, "  bottleneck\n");
     MQ_EACH(row, plan->rows)
     {
         const struct mq_plan_point *point = mq_plan_row_point(row);
-        mq_buffer_printf(output, "%12s  %-18s%-24s", mq_axis_spell(&plan->axes[1], row->value).text,
+        mq_buffer_printf(output, "%12s  %-18s%-28s", mq_axis_spell(&plan->axes[1], row->value).text,
                          mq_plan_row_extent(plan, row).text, mq_plan_row_interval(plan, row).text);
         put_figures(point, MQ_PLAN_BACKLOG, output);
         mq_buffer_printf(output, "  %s\n",

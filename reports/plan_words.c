@@ -119,7 +119,7 @@ struct mq_phrase mq_plan_row_interval(const struct mq_plan *plan, const struct m
     if (boundary && plan->seed_count > 1 && !plan->trouble.message[0]) {
         mq_plan_interval(plan, row, boundary, ends);
         snprintf(phrase.text, sizeof phrase.text,
-                 boundary->is_open    ? "%s to %s, or outside the range"
+                 boundary->is_open    ? "%s to %s, or beyond"
                  : ends[0] == ends[1] ? "exactly %s"
                                       : "%s to %s",
                  mq_axis_spell(plan->axes, ends[0]).text, mq_axis_spell(plan->axes, ends[1]).text);

@@ -82,7 +82,7 @@ void mq_plan_find_bottleneck(struct mq_plan *plan, struct mq_plan_row *row)
     const struct mq_plan_point *point =
         boundary ? &row->points.items[boundary->beyond] : mq_plan_row_point(row);
     const struct mq_plan_sample *failure = mq_plan_point_typical(point);
-    if (failure->held || failure->broke) {
+    if (failure->held || failure->broke || failure->is_unwitnessed) {
         return;
     }
     row->probed_value = boundary ? failing_value(plan->axes, row, boundary) : point->value;

@@ -108,13 +108,20 @@ void mq_plan_find_boundaries(const struct mq_plan *plan, struct mq_plan_row *row
     MQ_RELEASE(stretches);
 }
 
+/* Whether a rare situation occurs at a low load is chance, and not the limit that was asked for. */
+static int rank_of(const struct mq_plan_row *row, const struct mq_plan_boundary *boundary)
+{
+    bool is_of_a_bound =
+        !mq_plan_point_typical(&row->points.items[boundary->beyond])->is_unwitnessed;
+    return 2 * is_of_a_bound + (boundary->beyond > boundary->limit);
+}
+
 const struct mq_plan_boundary *mq_plan_row_boundary(const struct mq_plan_row *row)
 {
+    const struct mq_plan_boundary *best = NULL;
     MQ_EACH(boundary, row->boundaries)
     {
-        if (boundary->beyond > boundary->limit) {
-            return boundary;
-        }
+        best = !best || rank_of(row, boundary) > rank_of(row, best) ? boundary : best;
     }
-    return row->boundaries.count ? row->boundaries.items : NULL;
+    return best;
 }

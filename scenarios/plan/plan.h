@@ -62,7 +62,7 @@ void mq_plan_find_bottleneck(struct mq_plan *plan, struct mq_plan_row *row);
 double mq_plan_confidence(const struct mq_plan *plan);
 
 /* The boundary that answers the question: the upper end of the first stretch that holds, or else
- * its lower end. NULL if there is none. */
+ * its lower end; but a missed bound comes before a missed situation. NULL if there is none. */
 const struct mq_plan_boundary *mq_plan_row_boundary(const struct mq_plan_row *row);
 
 /* The point whose figures are given: the limit; or else the worst if all hold, and the best if all

@@ -8,6 +8,8 @@
 
 /* Of an expectation that fails without a figure to say by how much. */
 #define STRAIN_UNMEASURED 10.0
+/* Of a situation that did not occur, which says less than any missed bound. */
+#define STRAIN_UNWITNESSED 1.000001
 
 static void expect_to_keep_up(struct mq_scenario *scenario, const struct mq_client_plan *client,
                               const char *name, struct mq_clients rows)
@@ -55,7 +57,9 @@ static double strain_of(const struct mq_scenario *scenario, const struct mq_resu
     bool met = result->expectations.items[index].verdict == MQ_PASS;
     double value = mq_expect_measure(scenario, plan, result);
     if (isnan(value) || (met && plan->least == plan->most)) {
-        return met ? 1e-9 : STRAIN_UNMEASURED;
+        return met                                 ? 1e-9
+               : plan->kind >= MQ_EXPECT_WITNESSED ? STRAIN_UNWITNESSED
+                                                   : STRAIN_UNMEASURED;
     }
     /* The small terms keep a bound or a figure of 0 from making it infinite. */
     bool is_floor = isinf(plan->most) || value < plan->least;
@@ -89,6 +93,7 @@ static void read_verdict(const struct mq_scenario *scenario, const struct mq_res
         sample->broke = true;
     }
     sample->held = result->verdict == MQ_PASS;
+    sample->is_unwitnessed = *worst == STRAIN_UNWITNESSED && !sample->broke;
     if (!sample->held && *worst <= 1 && !job->is_experiment) {
         *worst = STRAIN_UNMEASURED;
     }

@@ -51,6 +51,7 @@ struct mq_plan_sample {
     bool broke;            /* a guarantee, or the broker */
     bool had_outage;       /* the catch-up is from an outage, and not from the last send */
     bool was_behind;       /* when the senders stopped */
+    bool is_unwitnessed;   /* it met every bound, but a situation did not occur */
     uint32_t tightest;     /* the expectation that gave the strain */
     char reason[256];      /* that expectation and its figure, or what else went wrong */
     char timed_client[64]; /* whose latency is given */

@@ -167,6 +167,15 @@ def test_two_boundaries(tmp_path):
     assert result["limit"] > 100 and "more than one boundary" in result["notes"][0]
 
 
+def test_a_missed_bound_is_the_limit_rather_than_a_missed_situation(tmp_path):
+    # The crash finds nothing in hand once so many workers have finished before it.
+    scenario = STEADY + "  - witnessed: [redelivery]\ntimeline: [{at: 300ms, crash: worker, for: 0s}]"
+    result = plan(tmp_path, scenario, "workers=1..10", work="100ms", messages=12, prefetch=1,
+                  rate="1000/s", p99="800ms")
+    assert [edge["holds"] for edge in result["boundaries"]] == ["above", "below"]
+    assert (result["limit"], result["bottleneck"]) == (2, "consumers")
+
+
 def test_a_broken_guarantee_fails_the_plan_and_can_be_replayed(tmp_path):
     scenario = OUTAGE.replace("expect:", "  - {at: 3s, power_cut: main, for: 1s}\nexpect:")
     result = plan(tmp_path, scenario.replace("30s", "5s"), "outage=2s..3s", sync="never", status=1)
