@@ -180,6 +180,7 @@ void mq_plan_report_init(struct mq_plan_report *report)
     report->row = mq_plan_best_row(plan);
     report->boundary = mq_plan_row_boundary(report->row);
     report->point = report->row->points.count ? mq_plan_row_point(report->row) : NULL;
+    MQ_ASSERT(report->point || (plan->trouble.message[0] && !report->boundary));
     report->headline = headline_of(report);
     report->bottleneck = bottleneck_of(report);
     bool broke = note_breakage(report);
@@ -198,7 +199,7 @@ void mq_plan_report_init(struct mq_plan_report *report)
             note_stretches(report, row);
         }
     }
-    if (!plan->trouble.message[0]) {
+    if (report->point && !plan->trouble.message[0]) {
         note_point(report);
     }
 }

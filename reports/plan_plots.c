@@ -223,8 +223,7 @@ static void plot_grid(const struct mq_plan *plan, struct mq_plot *plot)
     mq_buffer_add_slice(&plot->data, mq_buffer_slice(&cells));
     plot->series_count = 1;
     if (limits.size) {
-        mq_plot_add_series(plot, "with linespoints pointtype 7 pointsize 0.7 linewidth 1.2", GREY,
-                           "limit");
+        mq_plot_add_series(plot, "with points pointtype 7 pointsize 0.9", GREY, "limit");
         mq_buffer_add_slice(&plot->data, mq_buffer_slice(&limits));
     }
     mq_buffer_fini(&cells);
