@@ -1,8 +1,9 @@
 #include "sim/contents.h"
 
 /* A journal writes to a segment, a bundle and the manifest by turns. These stay in memory however
- * large they are, or every write would fetch one back. */
-enum { FILES_IN_USE = 4 };
+ * large they are, or every write would fetch one back; but not once many changes have
+ * passed them by. */
+enum { FILES_IN_USE = 4, IDLE_CHANGES_MAX = 16384 };
 
 static void release(struct mq_contents_pool *pool, struct mq_buffer *buffer)
 {
@@ -43,8 +44,12 @@ static void fetch(struct mq_contents_pool *pool, struct mq_shelved shelved, stru
     }
 }
 
-static bool is_in_use(const struct mq_link *link)
+static bool is_in_use(const struct mq_contents_pool *pool, const struct mq_link *link)
 {
+    uint64_t last_change = MQ_OWNER(link, struct mq_contents, in_memory)->last_change;
+    if (pool->change_count - last_change > IDLE_CHANGES_MAX) {
+        return false;
+    }
     for (int newer = 0; link && newer < FILES_IN_USE; newer++) {
         link = link->next;
     }
@@ -62,7 +67,8 @@ static void take_up(struct mq_contents_pool *pool, struct mq_contents *contents)
         contents->shelved_once = false;
     }
     mq_list_append(&pool->in_memory, &contents->in_memory);
-    while (pool->memory_bytes > pool->memory_bytes_max && !is_in_use(pool->in_memory.first)) {
+    contents->last_change = ++pool->change_count;
+    while (pool->memory_bytes > pool->memory_bytes_max && !is_in_use(pool, pool->in_memory.first)) {
         shelve(pool, MQ_LINKED(pool->in_memory.first, struct mq_contents, in_memory));
     }
 }

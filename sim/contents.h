@@ -11,11 +11,13 @@ struct mq_contents_pool {
     size_t memory_bytes, memory_bytes_max; /* the few files in use may pass the limit */
     struct mq_list in_memory;              /* the one changed longest ago first */
     struct mq_shelf shelf;
+    uint64_t change_count;
 };
 
 /* Zeroed is all zeros, without end. Either the buffers hold the bytes, or the shelf does. */
 struct mq_contents {
     struct mq_link in_memory;
+    uint64_t last_change; /* by the pool's count */
     struct mq_buffer cached, durable;
     struct mq_shelved shelved_cached, shelved_durable;
     bool shelved_once; /* both were the same, and `shelved_durable` stands for both */

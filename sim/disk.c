@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
-enum { SECTOR_BYTES = 512, MEMORY_BYTES_MAX = 128 << 20 };
+enum { SECTOR_BYTES = 512, MEMORY_BYTES_MAX = 32 << 20 };
 
 struct entry {
     bool exists;
