@@ -1,4 +1,5 @@
 /* The harness as a program. */
+#include <malloc.h>
 #include <stdio.h>
 
 #include "broker/base/spill.h"
@@ -46,6 +47,10 @@ int main(int count, char **arguments)
         puts("mqlab " MQ_VERSION);
         return MQ_EXIT_HELD;
     }
+    /* Left alone, glibc comes to put even a simulated disk's files on the heap, where the holes
+     * that they leave double the memory of a long run. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
     struct mq_error error;
     if (!mq_spill_configure(&error)) {
         return mq_exit_with(MQ_EXIT_BAD_INPUT, &error);

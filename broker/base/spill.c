@@ -22,7 +22,7 @@
 #include "broker/base/units.h"
 
 enum {
-    ALLOWANCE_BYTES = 64 << 20,
+    ALLOWANCE_BYTES = 48 << 20,
     PREFERRED_ALLOWANCE_BYTES = 1 << 30,
     RESIDENT_BYTES_MIN = 1 << 20, /* of the files; half the allowance, within these two */
     RESIDENT_BYTES_MAX = 32 << 20,
