@@ -125,7 +125,7 @@ static uint32_t enter_lane(struct pass *pass, uint32_t row, uint32_t viewer, enu
     const struct mq_past_send *send = mq_index_send(pass->index, delivery->send);
     uint32_t here = mq_index_subscription(pass->index, delivery->subscription)->destination;
     struct mq_lane_key key = {viewer, here, send->connection, send->group,
-                      2U * send->priority + send->persistent};
+                              2U * send->priority + send->persistent};
     struct mq_lane *lane = mq_lanes_obtain(&pass->lanes, key);
     pass->judgement->findings[check].examined += viewer && lane->delivery;
     if (mq_index_delivery(pass->index, lane->delivery)->send > delivery->send) {
