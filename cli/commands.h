@@ -12,6 +12,8 @@ int mq_command_check(int count, char **arguments);
 int mq_command_conform(int count, char **arguments);
 int mq_command_compare(int count, char **arguments);
 int mq_command_plan(int count, char **arguments);
+int mq_command_calibrate(int count, char **arguments);
+int mq_command_validate(int count, char **arguments);
 int mq_command_list(int count, char **arguments);
 int mq_command_new(int count, char **arguments);
 

@@ -19,6 +19,8 @@ static const struct command {
      mq_command_compare},
     {"plan", "find the load, workers or outage at which expectations stop holding",
      mq_command_plan},
+    {"calibrate", "measure a broker's costs, for the simulation to charge", mq_command_calibrate},
+    {"validate", "set the simulation's predictions beside measurements", mq_command_validate},
     {"list", "list the bundled scenarios", mq_command_list},
     {"new", "write a commented scenario to start from", mq_command_new},
 };
@@ -27,7 +29,7 @@ static void print_usage(FILE *file)
 {
     fputs("Usage: mqlab COMMAND [ARGUMENTS]\n\n", file);
     for (size_t i = 0; i < MQ_COUNT(commands); i++) {
-        fprintf(file, "  %-9s%s\n", commands[i].name, commands[i].purpose);
+        fprintf(file, "  %-11s%s\n", commands[i].name, commands[i].purpose);
     }
     fputs("\nTry `mqlab run broker-outage`, or `mqlab COMMAND --help`.\n", file);
 }

@@ -38,12 +38,11 @@ size_t mq_plan_consumers(const struct mq_scenario *scenario,
 
 static void speed_up(struct mq_processor_costs *costs)
 {
-    int64_t *times_ns[] = {&costs->message_ns, &costs->delivery_ns, &costs->stored_ns,
-                           &costs->frame_ns,   &costs->kib_ns,      &costs->call_ns,
-                           &costs->wake_ns};
-    for (size_t i = 0; i < MQ_COUNT(times_ns); i++) {
-        *times_ns[i] /= 2;
+    double halves[MQ_PROCESSOR_TIMES];
+    for (size_t i = 0; i < MQ_PROCESSOR_TIMES; i++) {
+        halves[i] = 0.5;
     }
+    mq_processor_costs_scale(costs, halves);
     mq_spread_scale(&costs->stall, 0.5);
 }
 
@@ -93,6 +92,7 @@ void mq_plan_relieve(struct mq_scenario *scenario, struct mq_costs *costs, enum 
         break;
     case MQ_SUSPECT_DISK_BANDWIDTH:
         costs->disk_bandwidth *= 2;
+        costs->new_file_ns /= 2;
         break;
     case MQ_SUSPECT_LINK:
         costs->link_bandwidth *= 2;

@@ -11,10 +11,10 @@ struct mq_sim_hardware {
     struct mq_processor processor;
     struct mq_sim_disk disk;
     struct mq_spread sync;
-    double sync_batch;
+    double batch, connection_batch;
     struct mq_random random;
     struct mq_map unsynced; /* changes since the last sync, by the connection that made them */
-    uint64_t unsynced_most;
+    uint64_t unsynced_count, unsynced_most;
 };
 
 /* What the scenario says of the broker's disk wins over the costs. */

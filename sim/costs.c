@@ -11,6 +11,8 @@ void mq_costs_init(struct mq_costs *costs)
 {
     *costs = (struct mq_costs){
         .sync = mq_spread_of(200 * MQ_US),
+        .batch = INFINITY,
+        .connection_batch = INFINITY,
         .round_trip_ns = 200 * MQ_US,
         .disk_bandwidth = 1e9,
         .link_bandwidth = 10e9 / 8,
@@ -20,12 +22,25 @@ void mq_costs_init(struct mq_costs *costs)
 char *mq_costs_describe(const struct mq_costs *costs)
 {
     if (costs->name[0]) {
-        return mq_format("Costs are those of the profile of %s.", costs->name);
+        return mq_format("Costs are those of the profile of %s%s%s.", costs->name,
+                         costs->protocol[0] ? ", measured over " : "", costs->protocol);
     }
     return mq_format("Costs are defaults, not measured: computing is free and, unless the scenario "
                      "says otherwise, a round trip takes %s and a sync %s. See `mqlab calibrate`.",
                      mq_show_duration(costs->round_trip_ns).text,
                      mq_show_duration(costs->sync.at_ns[0]).text);
+}
+
+void mq_processor_costs_scale(struct mq_processor_costs *costs,
+                              const double factors[MQ_PROCESSOR_TIMES])
+{
+    int64_t *times_ns[MQ_PROCESSOR_TIMES] = {
+        &costs->message_ns, &costs->delivery_ns,  &costs->frame_ns,
+        &costs->kib_ns,     &costs->read_ns,      &costs->write_ns,
+        &costs->wake_ns,    &costs->cold_wake_ns, &costs->stored_ns};
+    for (size_t i = 0; i < MQ_PROCESSOR_TIMES; i++) {
+        *times_ns[i] = llround((double)*times_ns[i] * factors[i]);
+    }
 }
 
 struct mq_spread mq_spread_of(int64_t time_ns)
@@ -44,13 +59,29 @@ void mq_spread_scale(struct mq_spread *spread, double factor)
     }
 }
 
+double mq_spread_mean_ns(const struct mq_spread *spread)
+{
+    double mean_ns = 0;
+    for (size_t i = 1; i < MQ_SPREAD_POINTS; i++) {
+        double low = (double)spread->at_ns[i - 1] + 1;
+        double high = (double)spread->at_ns[i] + 1;
+        double between = high > low ? (high - low) / log(high / low) : low;
+        mean_ns += (mq_spread_shares[i] - mq_spread_shares[i - 1]) * (between - 1);
+    }
+    return mean_ns;
+}
+
 int64_t mq_spread_draw(const struct mq_spread *spread, struct mq_random *random)
 {
+    if (spread->at_ns[0] == spread->at_ns[MQ_SPREAD_POINTS - 1]) {
+        return spread->at_ns[0];
+    }
     double share = mq_random_unit(random);
     size_t i = 0;
     while (share >= mq_spread_shares[i + 1]) {
         i++;
     }
     double along = (share - mq_spread_shares[i]) / (mq_spread_shares[i + 1] - mq_spread_shares[i]);
-    return spread->at_ns[i] + llround(along * (double)(spread->at_ns[i + 1] - spread->at_ns[i]));
+    double low = (double)spread->at_ns[i] + 1;
+    return llround(low * pow(((double)spread->at_ns[i + 1] + 1) / low, along)) - 1;
 }

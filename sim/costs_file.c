@@ -16,7 +16,8 @@ struct keys {
     const char *name, *protocol;
     struct processor_keys broker, clients;
     struct disk_keys {
-        const struct mq_node *sync, *batch;
+        const struct mq_node *sync, *batch, *connection_batch;
+        int64_t new_file_ns;
         double bandwidth;
     } disk;
     struct network_keys {
@@ -47,9 +48,12 @@ static const struct mq_field processor_fields[] = {
     {COST(stored)},
     {COST(frame)},
     {COST(kib)},
-    {COST(call)},
+    {COST(read)},
+    {COST(write)},
     {COST(wake)},
+    {COST(cold_wake)},
     {COST(stall_every)},
+    {MQ_FIELD("jitter", SHARE, struct processor_keys, costs.jitter)},
     {MQ_FIELD("stall", NODE, struct processor_keys, stall)},
     {0},
 };
@@ -60,14 +64,18 @@ static const char *const processor_remarks[] = {
     "more, for each message or ack that goes to the store",
     "for each frame read or written",
     "for each KiB read or written",
-    "for each read or write of a socket",
-    "before it starts, if it was idle",
+    "for each read of a socket",
+    "for each write",
+    "to start after a short sleep",
+    "after a long one",
     "on average, it stops for this long:",
 };
 
 static const struct mq_field disk_fields[] = {
     {MQ_FIELD("sync", NODE, struct disk_keys, sync)},
     {MQ_FIELD("batch", NODE, struct disk_keys, batch)},
+    {MQ_FIELD("connection_batch", NODE, struct disk_keys, connection_batch)},
+    {MQ_FIELD("new_file", DURATION, struct disk_keys, new_file_ns), .most = TIME_MAX_NS},
     {MQ_FIELD("bandwidth", BANDWIDTH, struct disk_keys, bandwidth)},
     {0},
 };
@@ -125,7 +133,7 @@ static bool read_batch(const struct mq_node *node, double *batch, struct mq_erro
     char *end = NULL;
     *batch = strtod(node->text, &end);
     return (!*end && *batch >= 0.01 && *batch <= 1e9) ||
-           MQ_NODE_FAIL(node, error, "'batch' is 'any', or a number such as 1 or 2.5");
+           MQ_NODE_FAIL(node, error, "a batch is 'any', or a number such as 1 or 2.5");
 }
 
 static bool read_costs(const struct mq_node *root, struct mq_costs *costs, struct mq_error *error)
@@ -146,12 +154,14 @@ static bool read_costs(const struct mq_node *root, struct mq_costs *costs, struc
     mq_text_make_printable(costs->name);
     mq_text_make_printable(costs->protocol);
     costs->disk_bandwidth = keys.disk.bandwidth;
+    costs->new_file_ns = keys.disk.new_file_ns;
     costs->round_trip_ns = keys.network.round_trip_ns;
     costs->link_bandwidth = keys.network.bandwidth;
     return read_processor(&keys.broker, &costs->broker, error) &&
            read_processor(&keys.clients, &costs->clients, error) &&
            read_spread(keys.disk.sync, &costs->sync, error) &&
-           read_batch(keys.disk.batch, &costs->sync_batch, error);
+           read_batch(keys.disk.batch, &costs->batch, error) &&
+           read_batch(keys.disk.connection_batch, &costs->connection_batch, error);
 }
 
 bool mq_costs_load(struct mq_costs *costs, const char *path, struct mq_error *error)
@@ -200,6 +210,7 @@ static void write_processor(struct mq_buffer *yaml, const struct mq_processor_co
     if (costs->stall_every_ns) {
         write_spread(yaml, "stall", &costs->stall);
     }
+    mq_buffer_printf(yaml, "  jitter: %.0f%%\n", 100 * costs->jitter);
 }
 
 void mq_costs_write(const struct mq_costs *costs, struct mq_buffer *yaml)
@@ -219,12 +230,16 @@ void mq_costs_write(const struct mq_costs *costs, struct mq_buffer *yaml)
     write_processor(yaml, &costs->clients);
     mq_buffer_add_text(yaml, "\ndisk:\n");
     write_spread(yaml, "sync", &costs->sync);
-    mq_buffer_printf(yaml, costs->sync_batch > 0 ? "  batch: %.2f" : "  batch: any",
-                     costs->sync_batch);
-    mq_buffer_printf(yaml,
-                     " # of one connection's messages and acks that share a sync\n"
-                     "  bandwidth: %.4gMB/s\n\nnetwork:\n  round_trip: ",
-                     costs->disk_bandwidth / 1e6);
+    mq_buffer_printf(yaml, isinf(costs->batch) ? "  batch: any" : "  batch: %.2f", costs->batch);
+    mq_buffer_add_text(yaml, " # messages and acks that share a sync\n  connection_batch: ");
+    mq_buffer_printf(yaml, isinf(costs->connection_batch) ? "any" : "%.2f",
+                     costs->connection_batch);
+    mq_buffer_add_text(yaml, " # of those, from one connection\n  new_file: ");
+    write_time(yaml, costs->new_file_ns);
+    mq_buffer_printf(
+        yaml,
+        " # for each 16 MiB that it stores\n  bandwidth: %.4gMB/s\n\nnetwork:\n  round_trip: ",
+        costs->disk_bandwidth / 1e6);
     write_time(yaml, costs->round_trip_ns);
     mq_buffer_printf(yaml, "\n  bandwidth: %.4gGbit/s\n", costs->link_bandwidth * 8 / 1e9);
 }

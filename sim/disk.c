@@ -132,6 +132,9 @@ static void proceed(struct mq_sim_disk *disk)
             break;
         }
         cost_ns += llround((double)step->bytes.size * 1e9 / disk->bandwidth);
+        if (step->action == MQ_DISK_CREATE) {
+            cost_ns += llround((double)step->offset * disk->reserve_ns_per_byte);
+        }
         job->error = perform(disk, step);
         job->completed += !job->error;
     }

@@ -11,6 +11,7 @@ struct mq_sim_disk {
     struct mq_disk disk;
     int64_t (*time_sync)(struct mq_sim_disk *disk); /* how long the next one takes */
     const int64_t *not_before_ns; /* when the program gets to what it asks for; may be NULL */
+    double reserve_ns_per_byte;   /* of a file that is made with its size */
     int64_t busy_ns;              /* in all */
     double bandwidth;             /* bytes a second */
     uint64_t used_bytes, capacity_bytes;

@@ -9,6 +9,7 @@ static int64_t now_ns(const struct mq_processor *processor)
 
 static void charge(struct mq_processor *processor, int64_t cost_ns)
 {
+    cost_ns = (int64_t)((double)cost_ns * processor->pace);
     processor->free_ns = MQ_MAX(processor->free_ns, now_ns(processor)) + cost_ns;
     processor->busy_ns += cost_ns;
 }
@@ -21,12 +22,25 @@ static void plan_stall(struct mq_processor *processor, int64_t after_ns)
                     : MQ_NEVER;
 }
 
+static int64_t wake(struct mq_processor *processor)
+{
+    const struct mq_processor_costs *costs = &processor->costs;
+    int64_t slept_ns = MQ_MIN(now_ns(processor) - processor->free_ns, MQ_COLD_NS);
+    int64_t colder_ns = MQ_MAX(costs->cold_wake_ns - costs->wake_ns, 0) * slept_ns / MQ_COLD_NS;
+    int64_t wake_ns = (int64_t)((double)(costs->wake_ns + colder_ns) * processor->pace);
+    processor->busy_ns += wake_ns;
+    return now_ns(processor) + wake_ns;
+}
+
 /* When a turn that is wanted now can begin. */
 static int64_t find_start_ns(struct mq_processor *processor)
 {
     const struct mq_processor_costs *costs = &processor->costs;
-    int64_t start_ns = processor->free_ns >= now_ns(processor) ? processor->free_ns
-                                                               : now_ns(processor) + costs->wake_ns;
+    if (costs->jitter > 0) {
+        processor->pace = 1 + costs->jitter * (2 * mq_random_unit(&processor->random) - 1);
+    }
+    int64_t start_ns =
+        processor->free_ns >= now_ns(processor) ? processor->free_ns : wake(processor);
     /* Stalls have no memory, so those that ended while it was idle need not be drawn. */
     int64_t reach_ns =
         MQ_MAX(processor->turn_ns, start_ns - costs->stall.at_ns[MQ_SPREAD_POINTS - 1]);
@@ -88,7 +102,7 @@ void mq_processor_init(struct mq_processor *processor, const struct mq_processor
                        struct mq_process *world, struct mq_random random)
 {
     *processor = (struct mq_processor){
-        .runner = {run_timer}, .costs = *costs, .random = random, .turn_ns = -1};
+        .runner = {run_timer}, .costs = *costs, .random = random, .turn_ns = -1, .pace = 1};
     mq_timer_init(&processor->resume, world, resume, processor);
     plan_stall(processor, 0);
 }
@@ -107,14 +121,16 @@ void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env)
     }
 }
 
-int64_t mq_processor_charge_call(struct mq_env *env, size_t frame_count, size_t size_bytes)
+int64_t mq_processor_charge_call(struct mq_env *env, bool writes, size_t frame_count,
+                                 size_t size_bytes)
 {
     if (!env->process.runner) {
         return mq_env_now_ns(env);
     }
     struct mq_processor *processor = MQ_OWNER(env->process.runner, struct mq_processor, runner);
     const struct mq_processor_costs *costs = &processor->costs;
-    charge(processor, costs->call_ns + (int64_t)frame_count * costs->frame_ns +
+    charge(processor, (writes ? costs->write_ns : costs->read_ns) +
+                          (int64_t)frame_count * costs->frame_ns +
                           llround((double)size_bytes * (double)costs->kib_ns / 1024));
     return processor->free_ns;
 }

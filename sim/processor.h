@@ -15,6 +15,7 @@ struct mq_processor {
     struct mq_random random;
     int64_t turn_ns, free_ns; /* when the last turn began, and when it is paid for */
     int64_t next_stall_ns;
+    double pace;     /* of this turn: what its costs are multiplied by */
     int64_t busy_ns; /* in all */
     struct mq_list waiting;
     struct mq_timer resume;
@@ -32,6 +33,7 @@ void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env);
 
 /* Charges one read or write of a socket to the program's processor, if it has one. Returns when all
  * the program's work so far is done. */
-int64_t mq_processor_charge_call(struct mq_env *env, size_t frame_count, size_t size_bytes);
+int64_t mq_processor_charge_call(struct mq_env *env, bool writes, size_t frame_count,
+                                 size_t size_bytes);
 
 #endif

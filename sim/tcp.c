@@ -105,7 +105,7 @@ static void pay_for_writing(struct end *end)
     for (size_t i = end->pieces.count - count; i < end->pieces.count; i++) {
         size += end->pieces.items[i].size;
     }
-    int64_t written_ns = size ? mq_processor_charge_call(end->stream.env, count, size) : 0;
+    int64_t written_ns = size ? mq_processor_charge_call(end->stream.env, true, count, size) : 0;
     for (size_t i = end->pieces.count - count; i < end->pieces.count; i++) {
         end->pieces.items[i].written_ns = written_ns;
     }
@@ -312,7 +312,7 @@ static void tell_of_bytes(struct end *end)
         mq_timer_defer_late(&sender->pump);
     }
     if (end->unseen_bytes) {
-        mq_processor_charge_call(end->stream.env, end->unseen_count, end->unseen_bytes);
+        mq_processor_charge_call(end->stream.env, false, end->unseen_count, end->unseen_bytes);
     }
     end->unseen_bytes = end->unseen_count = 0;
     end->input_waits = false;

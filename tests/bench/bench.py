@@ -6,12 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import brokers, harness, scaling
+from tests.bench import brokers, capacity, harness, scaling
 from tests.support import BUILD
 
 PARTS = [brokers.transient, brokers.synced, brokers.jms, brokers.other_protocols, brokers.idle,
          brokers.backlog, harness.simulation, harness.exploration, harness.driving, harness.memory,
-         scaling.scaling]
+         scaling.scaling, capacity.accuracy, capacity.accuracy_activemq]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

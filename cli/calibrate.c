@@ -1,0 +1,123 @@
+/* mqlab calibrate */
+#include "cli/calibrate.h"
+#include <errno.h>
+#include <libgen.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "broker/base/units.h"
+#include "cli/commands.h"
+#include "cli/cost_fit.h"
+
+#include "reports/reports.h"
+
+static const char usage[] =
+    "Usage: mqlab calibrate [--on native|URL] [--out PROFILE.yaml] [--for TIME]\n"
+    "\n"
+    "Measures a broker, and writes the cost profile with which `mqlab run` and `mqlab plan`\n"
+    "simulate it. It loads the broker fully, so leave that and this machine otherwise idle.\n"
+    "\n" MQ_MEASURING_USAGE "  --out FILE      the profile (profile.yaml)\n"
+    "  --for TIME      how long it may take (50s)\n"
+    "\n"
+    "Example: mqlab calibrate --on tcp://localhost:61616 --out activemq.yaml\n"
+    "\n"
+    "Exit status: 0 written, 2 bad input, 3 the broker could not be measured.\n";
+
+/* Of the time; the rest is for fitting. */
+#define MEASURING_SHARE 0.8
+
+static void put_probes(const struct mq_probing *probing, const struct mq_sample *predicted,
+                       struct mq_buffer *text)
+{
+    mq_buffer_printf(
+        text,
+        "\n# What was measured, in %zu rounds, and what these costs give in simulation.\n"
+        "# %-24s%14s%14s\n",
+        probing->rounds, "probe", "measured", "simulated");
+    for (size_t i = 0; i < MQ_PROBES; i++) {
+        bool is_paced = mq_probes[i].load > 0;
+        mq_buffer_printf(text, "# %-24s", mq_probes[i].about);
+        const struct mq_sample *both[] = {&probing->measured[i], &predicted[i]};
+        for (size_t j = 0; j < MQ_COUNT(both); j++) {
+            char *cell =
+                is_paced ? mq_format("p50 %s", mq_show_duration(both[j]->latency.at_ns[1]).text)
+                         : mq_format("%s/s", mq_show_count((uint64_t)llround(both[j]->per_s)).text);
+            mq_terminal_put_cell(text, 14, cell);
+            free(cell);
+        }
+        mq_buffer_add_byte(text, '\n');
+    }
+}
+
+bool mq_calibrate(struct mq_measuring *request, int64_t for_ns, struct mq_costs *costs,
+                  struct mq_buffer *text)
+{
+    struct mq_progress progress = {0};
+    struct mq_probing probing;
+    struct mq_sample predicted[MQ_PROBES];
+    char *name = mq_target_choice_show(&request->target);
+    *costs = (struct mq_costs){0};
+    snprintf(costs->name, sizeof costs->name, "%s",
+             request->target.name[0]                 ? request->target.name
+             : request->target.where == MQ_ON_NATIVE ? "mqlabd"
+                                                     : name);
+    snprintf(costs->protocol, sizeof costs->protocol, "%s", mq_protocol_names[request->protocol]);
+    free(name);
+    int64_t end_ns = (int64_t)uv_hrtime() + for_ns;
+    bool ok =
+        mq_probing_run(&probing, &request->sampler, request->protocol,
+                       llround((double)for_ns * MEASURING_SHARE), &progress, &request->error) &&
+        mq_fit_costs(&probing, MQ_MAX(end_ns - (int64_t)uv_hrtime(), for_ns / 6), costs, predicted,
+                     &progress, &request->error);
+    mq_progress_erase(&progress);
+    if (ok) {
+        mq_costs_write(costs, text);
+        put_probes(&probing, predicted, text);
+    }
+    mq_probing_fini(&probing);
+    return ok;
+}
+
+static int calibrate(struct mq_measuring *request)
+{
+    struct mq_costs costs;
+    struct mq_buffer text = {0};
+    bool ok = mq_calibrate(request, request->for_ns, &costs, &text);
+    fputs(mq_buffer_text(&text), stdout);
+    ok = ok && mq_buffer_save(&text, request->out, &request->error);
+    if (ok) {
+        printf("\nProfile: %s\n", request->out);
+    }
+    mq_buffer_fini(&text);
+    return ok ? MQ_EXIT_HELD : mq_exit_with(MQ_EXIT_INCONCLUSIVE, &request->error);
+}
+
+/* So that a minute's work is not lost for want of a folder. */
+static bool can_write(const char *path, struct mq_error *error)
+{
+    char *copy = mq_format("%s", path);
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    bool ok = access(exists ? path : dirname(copy), W_OK) == 0 ||
+              MQ_FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    free(copy);
+    return ok && (!exists || !S_ISDIR(status.st_mode) ||
+                  MQ_FAIL(error, "--out takes a file, and %s is a folder", path));
+}
+
+int mq_command_calibrate(int count, char **arguments)
+{
+    static const struct option options[] = {MQ_MEASURING_OPTIONS, {0}};
+    struct mq_measuring request = {.out = "profile.yaml", .for_ns = MQ_CALIBRATION_NS};
+    int status = mq_measuring_read(&request, count, arguments, options, usage);
+    if (status < 0 && optind != count) {
+        status = mq_options_usage(usage, MQ_EXIT_BAD_INPUT);
+    }
+    if (status < 0 && !can_write(request.out, &request.error)) {
+        status = mq_exit_with(MQ_EXIT_BAD_INPUT, &request.error);
+    }
+    return status < 0 ? calibrate(&request) : status;
+}

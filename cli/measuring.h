@@ -1,0 +1,43 @@
+/* measuring.h: the command line that `calibrate` and `validate` share. */
+#ifndef MQ_MEASURING_H
+#define MQ_MEASURING_H
+
+#include "cli/options.h"
+#include "cli/sample.h"
+
+#define MQ_MEASURING_OPTIONS                                                                       \
+    {"on", required_argument, NULL, 't'}, {"protocol", required_argument, NULL, 'P'},              \
+        {"broker", required_argument, NULL, 'b'}, {"data", required_argument, NULL, 'd'},          \
+        {"out", required_argument, NULL, 'o'}, {"for", required_argument, NULL, 'f'},              \
+    {                                                                                              \
+        "help", no_argument, NULL, 'h'                                                             \
+    }
+
+#define MQ_MEASURING_USAGE                                                                         \
+    "  --on native     our broker, as a real mqlabd process (the default)\n"                       \
+    "  --on URL        anyone's broker, over the URL's protocol\n"                                 \
+    "  --protocol NAME for native: stomp, openwire, mqtt, amqp or rest\n"                          \
+    "  --data DIR      for native: a folder on the disk to be measured (the current one)\n"        \
+    "  --broker NAME|FILE  for a URL: as for `mqlab run`\n"
+
+enum { MQ_ROUNDS_MAX = 100 };
+
+struct mq_measuring {
+    struct mq_target_choice target;
+    struct mq_sampler sampler; /* for the real broker */
+    enum mq_protocol protocol;
+    bool has_target;
+    bool has_protocol; /* by the URL or an option */
+    const char *out, *profile;
+    int64_t for_ns;
+    uint64_t rounds;
+    bool json;
+    struct mq_error error;
+};
+
+/* Set `out`, `for_ns` and `rounds` to their defaults first. Returns -1 if the command should go on,
+ * from `optind`, or else its exit status. */
+int mq_measuring_read(struct mq_measuring *request, int count, char **arguments,
+                      const struct option *options, const char *usage);
+
+#endif

@@ -1,0 +1,259 @@
+/* mqlab validate */
+#include <stdio.h>
+
+#include "broker/base/median.h"
+#include "broker/native/folder.h"
+#include "cli/calibrate.h"
+#include "cli/commands.h"
+#include "cli/installation.h"
+#include "cli/progress.h"
+#include "reports/validation.h"
+#include "scenarios/engine/scenario.h"
+
+static const char usage[] =
+    "Usage: mqlab validate [SCENARIO]... [--on native|URL] [--profile PROFILE.yaml]\n"
+    "                      [--rounds N] [--for TIME] [--out DIR] [--json]\n"
+    "\n"
+    "Runs each scenario in simulation and on a real broker, and shows the prediction beside the\n"
+    "measurement. Without scenarios it takes a bundled set that calibration does not use. One "
+    "that\n"
+    "has the params `rate` and `for` is run at its peak, and then at 70% of that for latency.\n"
+    "\n" MQ_MEASURING_USAGE
+    "  --profile FILE  the costs to test; without it, the broker is calibrated first\n"
+    "  --rounds N      real runs of each (3)\n"
+    "  --for TIME      the value of the param `for` (1s)\n"
+    "  --out DIR       where result.json goes (results/validate)\n"
+    "  --json          prints result.json and nothing else\n"
+    "\n"
+    "Example: mqlab validate --on tcp://localhost:61616 --profile activemq.yaml\n"
+    "\n"
+    "Exit status: 0 measured, whatever the error; 2 bad input; 3 could not measure.\n";
+
+#define LOAD 0.7
+
+struct study {
+    struct mq_measuring request;
+    struct mq_costs costs;
+    struct mq_validation validation;
+    MQ_ARRAY(struct mq_sample_order) orders; /* by workload; each owns its path */
+    struct mq_progress progress;
+    size_t steps_done;
+};
+
+/* Takes over the path. */
+static bool add_workload(struct study *study, char *path)
+{
+    struct mq_measuring *request = &study->request;
+    struct mq_sample_order order = {.path = path, .seed = 1};
+    struct mq_scenario scenario = {0};
+    bool ok = path && mq_sample_load(&order, &scenario, &request->error);
+    const struct mq_node *params = ok ? mq_node_get(scenario.root, "params") : NULL;
+    bool has_peak = mq_node_get(params, "rate") && mq_node_get(params, "for");
+    if (has_peak) {
+        mq_buffer_printf(&order.settings, "for=%lldns rate=max ", (long long)request->for_ns);
+    }
+    if (mq_node_get(params, "protocol") && request->has_protocol) {
+        mq_buffer_printf(&order.settings, "protocol=%s ", mq_protocol_names[request->protocol]);
+    }
+    mq_scenario_fini(&scenario);
+    scenario = (struct mq_scenario){0};
+    ok = ok && mq_sample_load(&order, &scenario, &request->error);
+    if (ok) {
+        MQ_PUSH(study->orders) = order;
+        MQ_PUSH(study->validation.workloads) = (struct mq_validated_workload){
+            mq_format("%s", scenario.name), .load = has_peak ? LOAD : 0};
+    } else {
+        mq_buffer_fini(&order.settings);
+        free(path);
+    }
+    mq_scenario_fini(&scenario);
+    return ok;
+}
+
+/* Some need what the protocol lacks. */
+static bool add_bundled(struct study *study)
+{
+    mq_names names = mq_bundled_names("share/scenarios/validation");
+    MQ_EACH(name, names)
+    {
+        char *relative = mq_format("share/scenarios/validation/%s.yaml", *name);
+        if (!add_workload(study, mq_installation_path(relative))) {
+            MQ_PUSH(study->validation.skipped) = mq_format("%s", study->request.error.message);
+        }
+        free(relative);
+    }
+    mq_names_free(&names);
+    return study->orders.count ||
+           MQ_FAIL(&study->request.error,
+                   "no bundled workload suits this protocol; give scenarios");
+}
+
+static double figure_of(const struct mq_sample *sample, int figure)
+{
+    return figure == MQ_VALIDATED_THROUGHPUT
+               ? sample->per_s
+               : (double)sample->latency.at_ns[figure == MQ_VALIDATED_P50 ? 1 : 3];
+}
+
+/* Sorts the figures of several rounds, which are `stride` samples apart, and returns the median. */
+static double sort_rounds(const struct mq_sample *samples, size_t stride, size_t rounds, int figure,
+                          double *values)
+{
+    for (size_t round = 0; round < rounds; round++) {
+        values[round] = figure_of(&samples[round * stride], figure);
+    }
+    return mq_median(values, rounds);
+}
+
+struct pass {
+    MQ_ARRAY(struct mq_sample_order) orders;
+    struct mq_sample *measured, *predicted; /* round after round */
+    size_t rounds, seeds;
+};
+
+/* Each round takes all workloads, so that a bad minute of the machine does not fall on one. */
+static bool take_rounds(struct study *study, const struct mq_sampler *sampler, struct pass *pass,
+                        size_t rounds, struct mq_sample *samples)
+{
+    bool ok = true;
+    for (size_t round = 0; ok && round < rounds; round++) {
+        if (mq_progress_due(&study->progress)) {
+            mq_progress_draw(&study->progress,
+                             (double)study->steps_done / (double)(3 * study->request.rounds + 1),
+                             sampler->target ? "measuring" : "predicting");
+        }
+        study->steps_done++;
+        MQ_EACH(order, pass->orders)
+        {
+            order->seed = round + 1;
+        }
+        ok = mq_sampler_take(sampler, pass->orders.items, pass->orders.count,
+                             samples + round * pass->orders.count, &study->request.error);
+    }
+    return ok;
+}
+
+static struct mq_estimate estimate(const struct pass *pass, size_t index, int figure)
+{
+    double values[MQ_ROUNDS_MAX];
+    double predicted =
+        sort_rounds(pass->predicted + index, pass->orders.count, pass->seeds, figure, values);
+    double measured =
+        sort_rounds(pass->measured + index, pass->orders.count, pass->rounds, figure, values);
+    return (struct mq_estimate){predicted, measured, values[0], values[pass->rounds - 1]};
+}
+
+/* A peak needs one seed, and sets the rate for the second pass. That takes latency, and every
+ * figure of a workload that has no peak. */
+static bool run_pass(struct study *study, bool finds_peaks)
+{
+    struct mq_validated_workload *workloads = study->validation.workloads.items;
+    struct pass pass = {.rounds = (size_t)study->request.rounds};
+    pass.seeds = finds_peaks ? 1 : pass.rounds;
+    for (size_t i = 0; i < study->orders.count; i++) {
+        if (!finds_peaks || workloads[i].load > 0) {
+            MQ_PUSH(pass.orders) = study->orders.items[i];
+        }
+    }
+    pass.measured = mq_alloc(pass.rounds * pass.orders.count * sizeof *pass.measured);
+    pass.predicted = mq_alloc(pass.seeds * pass.orders.count * sizeof *pass.predicted);
+    bool ok = take_rounds(study, &study->request.sampler, &pass, pass.rounds, pass.measured) &&
+              take_rounds(study, &(struct mq_sampler){.costs = &study->costs}, &pass, pass.seeds,
+                          pass.predicted);
+    for (size_t i = 0, index = 0; ok && i < study->orders.count; i++) {
+        struct mq_estimate *figures = workloads[i].figures;
+        bool has_peak = workloads[i].load > 0;
+        if (finds_peaks == has_peak) {
+            figures[MQ_VALIDATED_THROUGHPUT] = estimate(&pass, index, MQ_VALIDATED_THROUGHPUT);
+        }
+        if (!finds_peaks) {
+            figures[MQ_VALIDATED_P50] = estimate(&pass, index, MQ_VALIDATED_P50);
+            figures[MQ_VALIDATED_P99] = estimate(&pass, index++, MQ_VALIDATED_P99);
+        } else if (has_peak) {
+            const struct mq_sample *one = &pass.measured[index++];
+            mq_buffer_printf(&study->orders.items[i].settings, "rate=%.3f/s",
+                             LOAD * figures[MQ_VALIDATED_THROUGHPUT].measured * one->sender_per_s /
+                                 one->per_s);
+        }
+    }
+    free(pass.measured);
+    free(pass.predicted);
+    MQ_RELEASE(pass.orders);
+    return ok;
+}
+
+static bool save(struct study *study, const char *name, const struct mq_buffer *text)
+{
+    char *path = mq_format("%s/%s", study->request.out, name);
+    bool saved = mq_buffer_save(text, path, &study->request.error);
+    free(path);
+    return saved;
+}
+
+static int validate(struct study *study)
+{
+    struct mq_measuring *request = &study->request;
+    struct mq_buffer text = {0};
+    bool ok = request->profile || (mq_calibrate(request, MQ_CALIBRATION_NS, &study->costs, &text) &&
+                                   save(study, "profile.yaml", &text));
+    ok = ok && run_pass(study, true) && run_pass(study, false);
+    mq_progress_erase(&study->progress);
+    if (ok) {
+        study->validation.target = mq_target_choice_show(&request->target);
+        study->validation.costs = mq_costs_describe(&study->costs);
+        study->validation.rounds = (int64_t)request->rounds;
+        text.size = 0;
+        (request->json ? mq_validation_json : mq_validation_terminal)(&study->validation, &text);
+        fputs(mq_buffer_text(&text), stdout);
+        text.size = 0;
+        mq_validation_json(&study->validation, &text);
+        ok = save(study, "result.json", &text);
+    }
+    mq_buffer_fini(&text);
+    return ok ? MQ_EXIT_HELD : mq_exit_with(MQ_EXIT_INCONCLUSIVE, &request->error);
+}
+
+static bool prepare(struct study *study, int count, char **names)
+{
+    struct mq_measuring *request = &study->request;
+    if (request->profile && !mq_costs_load(&study->costs, request->profile, &request->error)) {
+        return false;
+    }
+    for (int protocol = 0; !request->has_protocol && protocol < MQ_PROTOCOL_COUNT; protocol++) {
+        if (strcmp(study->costs.protocol, mq_protocol_names[protocol]) == 0) {
+            request->protocol = protocol;
+            request->has_protocol = true;
+        }
+    }
+    bool ok = count || add_bundled(study);
+    for (int i = 0; ok && i < count; i++) {
+        ok = add_workload(study, mq_find_scenario(names[i], &request->error));
+    }
+    return ok && mq_folder_make(request->out, 0777, &request->error);
+}
+
+int mq_command_validate(int count, char **arguments)
+{
+    static const struct option options[] = {
+        MQ_MEASURING_OPTIONS,
+        {"profile", required_argument, NULL, 'c'},
+        {"rounds", required_argument, NULL, 'r'},
+        {"json", no_argument, NULL, 'j'},
+        {0},
+    };
+    struct study study = {.request = {.out = "results/validate", .for_ns = MQ_SECOND, .rounds = 3}};
+    int status = mq_measuring_read(&study.request, count, arguments, options, usage);
+    if (status < 0) {
+        status = prepare(&study, count - optind, arguments + optind)
+                     ? validate(&study)
+                     : mq_exit_with(MQ_EXIT_BAD_INPUT, &study.request.error);
+    }
+    MQ_EACH(order, study.orders)
+    {
+        free((char *)order->path);
+        mq_buffer_fini(&order->settings);
+    }
+    MQ_RELEASE(study.orders);
+    mq_validation_fini(&study.validation);
+    return status;
+}
