@@ -14,7 +14,7 @@ TUNE_x86_64 = -mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign \
 # A message passes through dozens of small functions; inlining them takes a tenth off its cost.
 OPTIMIZE ?= -O2 -g -flto=auto -fno-plt --param max-inline-insns-auto=120 \
 	--param inline-unit-growth=200 $(TUNE_$(shell uname -m))
-# For mqlabd. mqlab keeps glibc's, which grows the history's large tables without copying them.
+# For mqlabd. mqlab keeps glibc's, which it tunes for long runs.
 ALLOCATOR ?= -Wl,--push-state,--no-as-needed -lmimalloc -Wl,--pop-state
 WARNINGS = -Wall -Wextra -Werror -Wshadow -Wvla -Wformat=2 -Wno-format-nonliteral
 PREPROCESS = -I. -isystem /usr/share/include/llhttp -D_GNU_SOURCE

@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/cost_fit.h"
 
+#include "cli/measuring.h"
 #include "reports/reports.h"
 
 static const char usage[] =
@@ -26,9 +27,6 @@ static const char usage[] =
     "\n"
     "Exit status: 0 written, 2 bad input, 3 the broker could not be measured.\n";
 
-/* Of the time; the rest is for fitting. */
-#define MEASURING_SHARE 0.8
-
 static void put_probes(const struct mq_probing *probing, const struct mq_sample *predicted,
                        struct mq_buffer *text)
 {
@@ -36,14 +34,15 @@ static void put_probes(const struct mq_probing *probing, const struct mq_sample 
         text,
         "\n# What was measured, in %zu rounds, and what these costs give in simulation.\n"
         "# %-24s%14s%14s\n",
-        probing->rounds, "probe", "measured", "simulated");
+        probing->steps / MQ_PROBES, "probe", "measured", "simulated");
     for (size_t i = 0; i < MQ_PROBES; i++) {
         bool is_paced = mq_probes[i].load > 0;
         mq_buffer_printf(text, "# %-24s", mq_probes[i].about);
         const struct mq_sample *both[] = {&probing->measured[i], &predicted[i]};
         for (size_t j = 0; j < MQ_COUNT(both); j++) {
             char *cell =
-                is_paced ? mq_format("p50 %s", mq_show_duration(both[j]->latency.at_ns[1]).text)
+                is_paced ? mq_format("p50 %s",
+                                     mq_show_duration(both[j]->latency.at_ns[MQ_SPREAD_P50]).text)
                          : mq_format("%s/s", mq_show_count((uint64_t)llround(both[j]->per_s)).text);
             mq_terminal_put_cell(text, 14, cell);
             free(cell);
@@ -52,40 +51,56 @@ static void put_probes(const struct mq_probing *probing, const struct mq_sample 
     }
 }
 
-bool mq_calibrate(struct mq_measuring *request, int64_t for_ns, struct mq_costs *costs,
-                  struct mq_buffer *text)
+bool mq_calibrate(struct mq_probing *probing, int64_t for_ns, struct mq_costs *costs,
+                  struct mq_buffer *text, struct mq_error *error)
 {
+    const struct mq_target_choice *target = probing->sampler->target;
     struct mq_progress progress = {0};
-    struct mq_probing probing;
     struct mq_sample predicted[MQ_PROBES];
-    char *name = mq_target_choice_show(&request->target);
+    char *shown = mq_target_choice_show(target);
     *costs = (struct mq_costs){0};
     snprintf(costs->name, sizeof costs->name, "%s",
-             request->target.name[0]                 ? request->target.name
-             : request->target.where == MQ_ON_NATIVE ? "mqlabd"
-                                                     : name);
-    snprintf(costs->protocol, sizeof costs->protocol, "%s", mq_protocol_names[request->protocol]);
-    free(name);
-    int64_t end_ns = (int64_t)uv_hrtime() + for_ns;
-    bool ok =
-        mq_probing_run(&probing, &request->sampler, request->protocol,
-                       llround((double)for_ns * MEASURING_SHARE), &progress, &request->error) &&
-        mq_fit_costs(&probing, MQ_MAX(end_ns - (int64_t)uv_hrtime(), for_ns / 6), costs, predicted,
-                     &progress, &request->error);
+             target->name[0]                 ? target->name
+             : target->where == MQ_ON_NATIVE ? "mqlabd"
+                                             : shown);
+    snprintf(costs->protocol, sizeof costs->protocol, "%s", mq_protocol_names[probing->protocol]);
+    free(shown);
+    bool ok = mq_fit_costs(probing, for_ns, costs, predicted, &progress, error);
     mq_progress_erase(&progress);
     if (ok) {
         mq_costs_write(costs, text);
-        put_probes(&probing, predicted, text);
+        put_probes(probing, predicted, text);
     }
-    mq_probing_fini(&probing);
+    return ok;
+}
+
+static bool probe_for(struct mq_probing *probing, double for_ns, struct mq_error *error)
+{
+    struct mq_progress progress = {0};
+    uint64_t began_ns = uv_hrtime();
+    bool ok = true;
+    for (double share = 0; ok && (share < 1 || probing->steps < MQ_PROBE_STEPS_MIN);
+         share = (double)(uv_hrtime() - began_ns) / for_ns) {
+        if (mq_progress_due(&progress)) {
+            mq_progress_draw(&progress, MQ_MIN(share, 1), "measuring: %s",
+                             mq_probes[probing->steps % MQ_PROBES].about);
+        }
+        ok = mq_probing_step(probing, error);
+    }
+    mq_progress_erase(&progress);
     return ok;
 }
 
 static int calibrate(struct mq_measuring *request)
 {
+    struct mq_probing probing;
     struct mq_costs costs;
     struct mq_buffer text = {0};
-    bool ok = mq_calibrate(request, request->for_ns, &costs, &text);
+    int64_t fitting_ns = request->for_ns / MQ_FITTING_PARTS;
+    mq_probing_init(&probing, &request->sampler, request->protocol, request->for_ns);
+    bool ok = probe_for(&probing, (double)(request->for_ns - fitting_ns), &request->error) &&
+              mq_calibrate(&probing, fitting_ns, &costs, &text, &request->error);
+    mq_probing_fini(&probing);
     fputs(mq_buffer_text(&text), stdout);
     ok = ok && mq_buffer_save(&text, request->out, &request->error);
     if (ok) {

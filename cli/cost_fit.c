@@ -12,13 +12,14 @@ enum {
     CLIENTS = MQ_PROCESSOR_TIMES,
     ROUND_TRIP = CLIENTS + MQ_PROCESSOR_TIMES - 1,
     SYNC,
+    HOLD,
     BATCH,
     CONNECTION_BATCH,
     DISK,
     LINK,
     UNKNOWNS
 };
-enum { FIGURES = 4, RESIDUALS = FIGURES * MQ_PROBES + UNKNOWNS };
+enum { TAIL_SEEDS = 6, FIGURES = 4, RESIDUALS = FIGURES * MQ_PROBES + UNKNOWNS };
 
 /* MINPACK steps in proportion to a value, so each logarithm is shifted by this. */
 #define SHIFT 10.0
@@ -74,9 +75,11 @@ static void guess_costs(const struct mq_sample *measured, struct mq_costs *costs
 
     const struct mq_spread *gap = &measured[MQ_PROBE_STORED_PING].confirm_gap;
     for (size_t i = 0; i < MQ_SPREAD_POINTS; i++) {
-        costs->sync.at_ns[i] = MQ_MAX(gap->at_ns[i] - measured[MQ_PROBE_PING].confirm_gap.at_ns[1],
-                                      gap->at_ns[i] / 10);
+        costs->sync.at_ns[i] =
+            MQ_MAX(gap->at_ns[i] - measured[MQ_PROBE_PING].confirm_gap.at_ns[MQ_SPREAD_P50],
+                   gap->at_ns[i] / 10);
     }
+    costs->hold_ns = llround((double)costs->sync.at_ns[MQ_SPREAD_P50] * (sees_broker ? 0.9 : 0.1));
     /* A broker that batches freely gains most of its window over one message at a time. */
     double gain = measured[MQ_PROBE_STORED_STREAM].sender_per_s * stored_ping_ns / 1e9;
     costs->connection_batch = gain < 10 ? gain : INFINITY;
@@ -89,28 +92,25 @@ static void guess_costs(const struct mq_sample *measured, struct mq_costs *costs
 }
 
 /* What makes the tails is read off the gaps between confirms. It is too rare to be fitted. */
-static void read_unevenness(const struct mq_sample *measured, struct mq_costs *costs)
+static void read_unevenness(struct mq_probing *probing, struct mq_costs *costs)
 {
+    const struct mq_sample *measured = probing->measured;
     const struct mq_spread *ping = &measured[MQ_PROBE_PING].confirm_gap;
     /* A round trip adds up four turns, which halves their unevenness. */
-    double jitter = 2 * ((double)ping->at_ns[2] / (double)MQ_MAX(ping->at_ns[1], 1) - 1);
+    double jitter =
+        2 *
+        ((double)ping->at_ns[MQ_SPREAD_P90] / (double)MQ_MAX(ping->at_ns[MQ_SPREAD_P50], 1) - 1);
     costs->broker.jitter = costs->clients.jitter = round(100 * MQ_MIN(jitter, 0.9)) / 100;
 
-    static const enum mq_probe_name busy[] = {MQ_PROBE_STREAM,  MQ_PROBE_PING,  MQ_PROBE_NARROW,
-                                              MQ_PROBE_UNACKED, MQ_PROBE_CROWD, MQ_PROBE_LOADED};
-    int64_t count = MQ_COUNT(busy);
-    for (int64_t i = 0; i < count; i++) {
-        const struct mq_sample *sample = &measured[busy[i]];
-        for (size_t j = 0; j < MQ_SPREAD_POINTS; j++) {
-            costs->broker.stall.at_ns[j] += sample->long_gap.at_ns[j] / count;
-        }
-        costs->broker.stall_every_ns +=
-            llround(MQ_MAX(1e9 * sample->sent / sample->per_s / MQ_LONG_GAPS, 1e5)) / count;
-    }
+    mq_times_sort(&probing->stalls_ns);
+    costs->broker.stall = mq_sample_spread(&probing->stalls_ns);
+    costs->broker.stall_every_ns =
+        llround(MQ_MAX(probing->watched_ns / (double)probing->stalls_ns.count, 1e5));
 
-    const struct mq_sample *stored = &measured[MQ_PROBE_STORED_LARGE];
-    double files = MQ_MAX(stored->sent * (32 << 10) / MQ_NEW_FILE_BYTES, 1);
-    costs->new_file_ns = llround(mq_spread_mean_ns(&stored->long_gap) * MQ_LONG_GAPS / files);
+    /* This probe fills a few files, and so has as many long gaps. */
+    const struct mq_sample *filling = &measured[MQ_PROBE_STORED_NARROW];
+    size_t files = (size_t)MQ_MIN(filling->sent * (6 << 10) / MQ_NEW_FILE_BYTES, MQ_LONG_GAPS);
+    costs->new_file_ns = filling->long_gaps_ns[MQ_LONG_GAPS - 1 - files / 2];
 }
 
 /* The probes are simulated too briefly to meet a fair share of rare delays, so those are spread
@@ -136,6 +136,7 @@ static struct mq_costs costs_at(const struct fit *fit, const double *unknowns)
     mq_processor_costs_scale(&costs.clients, factors + CLIENTS);
     costs.round_trip_ns = llround((double)costs.round_trip_ns * factors[ROUND_TRIP]);
     mq_spread_scale(&costs.sync, factors[SYNC]);
+    costs.hold_ns = llround((double)costs.hold_ns * factors[HOLD]);
     costs.batch = MQ_MAX(costs.batch * factors[BATCH], 0.01);
     costs.connection_batch = MQ_MAX(costs.connection_batch * factors[CONNECTION_BATCH], 0.01);
     costs.disk_bandwidth *= factors[DISK];
@@ -155,8 +156,8 @@ static void compare(const struct mq_probe *probe, const struct mq_sample *predic
 {
     bool is_paced = probe->load > 0;
     residuals[0] = miss(predicted->per_s, measured->per_s, is_paced ? 0 : 1);
-    residuals[1] = miss((double)predicted->latency.at_ns[1], (double)measured->latency.at_ns[1],
-                        is_paced ? 0.8 : 0.2);
+    residuals[1] = miss((double)predicted->latency.at_ns[MQ_SPREAD_P50],
+                        (double)measured->latency.at_ns[MQ_SPREAD_P50], is_paced ? 0.8 : 0.2);
     residuals[2] = miss(predicted->clients_cpu_ns, measured->clients_cpu_ns, is_paced ? 0 : 0.25);
     /* The kernel's part of a sync is the broker's CPU time, but the model's disk. */
     residuals[3] = miss(predicted->broker_cpu_ns, measured->broker_cpu_ns,
@@ -219,7 +220,38 @@ static void minimise(struct fit *fit)
     }
 }
 
-bool mq_fit_costs(const struct mq_probing *probing, int64_t for_ns, struct mq_costs *costs,
+/* Stalls come in bunches, which do more to the tail than single ones of their length. So the
+ * longest are stretched until the loaded probes, played in full, have the p99 that was measured. */
+static bool fit_tail(const struct mq_probing *probing, struct mq_costs *costs,
+                     struct mq_error *error)
+{
+    static const enum mq_probe_name loaded[] = {MQ_PROBE_LOADED, MQ_PROBE_CROWD_LOADED};
+    double stretch = 1;
+    for (size_t i = 0; i < MQ_COUNT(loaded); i++) {
+        struct mq_sample_order orders[TAIL_SEEDS];
+        struct mq_sample samples[TAIL_SEEDS];
+        struct mq_sample median;
+        for (size_t seed = 0; seed < TAIL_SEEDS; seed++) {
+            orders[seed] = probing->orders[loaded[i]];
+            orders[seed].seed = seed + 1;
+        }
+        if (!mq_sampler_take(&(struct mq_sampler){.costs = costs}, orders, TAIL_SEEDS, samples,
+                             error)) {
+            return false;
+        }
+        mq_sample_median(samples, TAIL_SEEDS, &median);
+        stretch *= (double)probing->measured[loaded[i]].latency.at_ns[MQ_SPREAD_P99] /
+                   (double)MQ_MAX(median.latency.at_ns[MQ_SPREAD_P99], 1);
+    }
+    stretch = MQ_MIN(MQ_MAX(sqrt(stretch), 0.5), 2.5);
+    int64_t *at_ns = costs->broker.stall.at_ns;
+    for (size_t i = MQ_SPREAD_P99; i < MQ_SPREAD_POINTS; i++) {
+        at_ns[i] = MQ_MAX(llround((double)at_ns[i] * stretch), at_ns[i - 1]);
+    }
+    return true;
+}
+
+bool mq_fit_costs(struct mq_probing *probing, int64_t for_ns, struct mq_costs *costs,
                   struct mq_sample predicted[MQ_PROBES], struct mq_progress *progress,
                   struct mq_error *error)
 {
@@ -233,7 +265,7 @@ bool mq_fit_costs(const struct mq_probing *probing, int64_t for_ns, struct mq_co
                       .progress = progress,
                       .error = error};
     guess_costs(probing->measured, &fit.guess);
-    read_unevenness(probing->measured, &fit.guess);
+    read_unevenness(probing, &fit.guess);
     for (size_t i = 0; i < MQ_PROBES; i++) {
         fit.orders[i] = (struct mq_sample_order){.path = probing->orders[i].path, .seed = 1};
         mq_buffer_printf(&fit.orders[i].settings, "%.*s for=1h messages=%d",
@@ -244,5 +276,5 @@ bool mq_fit_costs(const struct mq_probing *probing, int64_t for_ns, struct mq_co
     for (size_t i = 0; i < MQ_PROBES; i++) {
         mq_buffer_fini(&fit.orders[i].settings);
     }
-    return !fit.failed;
+    return !fit.failed && fit_tail(probing, costs, error);
 }

@@ -3,10 +3,11 @@
 #define MQ_COST_FIT_H
 
 #include "cli/probes.h"
+#include "cli/progress.h"
 
 /* Stops improving after about that long. `predicted` gets what the probes then give in simulation.
  */
-bool mq_fit_costs(const struct mq_probing *probing, int64_t for_ns, struct mq_costs *costs,
+bool mq_fit_costs(struct mq_probing *probing, int64_t for_ns, struct mq_costs *costs,
                   struct mq_sample predicted[MQ_PROBES], struct mq_progress *progress,
                   struct mq_error *error);
 

@@ -8,6 +8,7 @@
 
 #include "broker/native/folder.h"
 #include "cli/commands.h"
+#include "cli/fit.h"
 #include "cli/forks.h"
 #include "cli/installation.h"
 #include "cli/plan_trial.h"
@@ -66,7 +67,7 @@ static bool load_at(struct planner *planner, const double *values, struct mq_sce
     struct mq_run_request *request = &planner->request;
     const struct mq_plan *plan = &planner->plan;
     struct mq_document settings = {0};
-    for (size_t i = 0; i < plan->axis_count; i++) {
+    for (size_t i = 0; i < MQ_MIN(plan->axis_count, MQ_COUNT(plan->axes)); i++) {
         MQ_PUSH(request->settings) =
             mq_document_keep(&settings, mq_format("%s=%s", plan->axes[i].name,
                                                   mq_axis_spell(&plan->axes[i], values[i]).text));
@@ -149,14 +150,20 @@ static bool read_axes(struct planner *planner, const struct mq_scenario *scenari
     }
     bool ok = strcmp(plan->axes[0].name, plan->axes[1].name) != 0 ||
               MQ_FAIL(error, "--vary names '%s' twice", plan->axes->name);
+    bool any_fits = false; /* the far end may be too much to run, and still end early */
     for (size_t corner = 0; ok && corner < 2 * plan->axis_count; corner++) {
         struct mq_scenario varied = {0};
         double values[] = {corner & 1 ? plan->axes[0].high : plan->axes[0].low,
                            corner & 2 ? plan->axes[1].high : plan->axes[1].low};
         ok = load_at(planner, values, &varied);
+        any_fits = any_fits ||
+                   (ok && mq_fit_check(&varied, MQ_ON_SIM, planner->request.profile, ".", error));
         mq_scenario_fini(&varied);
     }
-    return ok;
+    if (ok && any_fits) {
+        error->message[0] = '\0';
+    }
+    return ok && any_fits;
 }
 
 static void put_command(const struct mq_run_request *request, struct mq_buffer *command)

@@ -28,31 +28,30 @@ static double cpu_ns(int who)
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e3;
 }
 
-/* Takes over the times. */
-static struct mq_spread spread_of(mq_times sorted)
+struct mq_spread mq_sample_spread(const mq_times *sorted)
 {
     struct mq_spread spread = {0};
-    for (size_t i = 0; sorted.count && i < MQ_SPREAD_POINTS; i++) {
-        spread.at_ns[i] = mq_times_quantile(&sorted, mq_spread_shares[i]);
+    for (size_t i = 0; sorted->count && i < MQ_SPREAD_POINTS; i++) {
+        spread.at_ns[i] = mq_times_quantile(sorted, mq_spread_shares[i]);
     }
-    MQ_RELEASE(sorted);
     return spread;
 }
 
 static void read_gaps(const mq_times *times, struct mq_sample *sample)
 {
     mq_times gaps = {0};
-    mq_times excesses = {0};
+
     for (size_t i = 1; i < times->count; i++) {
         MQ_PUSH(gaps) = times->items[i] - times->items[i - 1];
         mq_spill_step();
     }
     mq_times_sort(&gaps);
     for (size_t i = MQ_LONG_GAPS; i > 0 && gaps.count > MQ_LONG_GAPS; i--) {
-        MQ_PUSH(excesses) = gaps.items[gaps.count - i] - gaps.items[gaps.count - MQ_LONG_GAPS - 1];
+        sample->long_gaps_ns[MQ_LONG_GAPS - i] =
+            gaps.items[gaps.count - i] - gaps.items[gaps.count - MQ_LONG_GAPS - 1];
     }
-    sample->confirm_gap = spread_of(gaps);
-    sample->long_gap = spread_of(excesses);
+    sample->confirm_gap = mq_sample_spread(&gaps);
+    MQ_RELEASE(gaps);
 }
 
 static void read_figures(const struct mq_scenario *scenario, const struct mq_figures *figures,
@@ -70,8 +69,9 @@ static void read_figures(const struct mq_scenario *scenario, const struct mq_fig
     double received = (double)mq_figures_sum(figures, all).received;
     sample->per_s = mq_figures_rate(figures, all, false, MQ_ALWAYS);
     sample->sender_per_s = sample->per_s / MQ_MAX(received, 1) * sample->sent / MQ_MAX(senders, 1);
-    sample->latency =
-        spread_of(mq_figures_latencies(figures, (struct mq_clients){0}, all, MQ_ALWAYS));
+    mq_times latencies = mq_figures_latencies(figures, (struct mq_clients){0}, all, MQ_ALWAYS);
+    sample->latency = mq_sample_spread(&latencies);
+    MQ_RELEASE(latencies);
     read_gaps(&figures->confirms[1], sample);
 }
 
@@ -222,7 +222,9 @@ void mq_sample_median(const struct mq_sample *samples, size_t count, struct mq_s
     for (size_t i = 0; i < MQ_SPREAD_POINTS; i++) {
         MEDIAN(latency.at_ns[i]);
         MEDIAN(confirm_gap.at_ns[i]);
-        MEDIAN(long_gap.at_ns[i]);
+    }
+    for (size_t i = 0; i < MQ_LONG_GAPS; i++) {
+        MEDIAN(long_gaps_ns[i]);
     }
     free(values);
 }

@@ -3,6 +3,7 @@
 #define MQ_SAMPLE_H
 
 #include "cli/target_choice.h"
+#include "scenarios/engine/scenario.h"
 #include "sim/costs.h"
 
 enum { MQ_LONG_GAPS = 50 };
@@ -27,8 +28,8 @@ struct mq_sample {
     double sent;
     struct mq_spread latency;
     struct mq_spread confirm_gap; /* between two confirms of the first client */
-    /* By how much the MQ_LONG_GAPS longest of those exceed the next. */
-    struct mq_spread long_gap;
+    /* By how much the longest of those exceed the next, in rising order. */
+    int64_t long_gaps_ns[MQ_LONG_GAPS];
     /* For each message sent. The broker's is 0 where it cannot be seen. */
     double clients_cpu_ns, broker_cpu_ns;
     struct mq_error trouble;
@@ -40,9 +41,11 @@ bool mq_sampler_take(const struct mq_sampler *sampler, const struct mq_sample_or
                      size_t count, struct mq_sample *samples, struct mq_error *error);
 
 /* Loads the order's scenario, which needs mq_scenario_fini in any case. */
-struct mq_scenario;
+
 bool mq_sample_load(const struct mq_sample_order *order, struct mq_scenario *scenario,
                     struct mq_error *error);
+
+struct mq_spread mq_sample_spread(const mq_times *sorted);
 
 /* Sets each figure to the median of those of the samples. */
 void mq_sample_median(const struct mq_sample *samples, size_t count, struct mq_sample *median);

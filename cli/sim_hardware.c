@@ -34,6 +34,7 @@ static int64_t time_sync(struct mq_sim_disk *disk)
     }
     hardware->unsynced_count = hardware->unsynced_most = 0;
     mq_map_clear(&hardware->unsynced);
+    hardware->processor.held_ns = MQ_MIN(llround(time_ns), hardware->hold_ns);
     return llround(time_ns);
 }
 
@@ -45,6 +46,7 @@ void mq_sim_hardware_init(struct mq_sim_hardware *hardware, struct mq_machine *m
     const struct mq_disk_settings *own = &plan->settings.disk;
     *hardware = (struct mq_sim_hardware){
         .sync = mq_node_get(given, "fsync") ? mq_spread_of(own->fsync_ns) : costs->sync,
+        .hold_ns = costs->hold_ns,
         .batch = costs->batch,
         .connection_batch = costs->connection_batch,
         .random = mq_random_stream(world->seed + 2, plan->name),
@@ -53,7 +55,8 @@ void mq_sim_hardware_init(struct mq_sim_hardware *hardware, struct mq_machine *m
                       mq_random_stream(world->seed + 3, plan->name));
     hardware->processor.stored =
         isinf(costs->batch) && isinf(costs->connection_batch) ? NULL : note_stored;
-    mq_processor_adopt(&hardware->processor, &machine->env);
+    mq_processor_adopt(&hardware->processor, &machine->env,
+                       costs->hold_ns || hardware->processor.stored);
     mq_sim_disk_init(&hardware->disk, &machine->env.process, time_sync,
                      mq_node_get(given, "bandwidth") ? own->bandwidth : costs->disk_bandwidth);
     hardware->disk.reserve_ns_per_byte = given ? 0 : (double)costs->new_file_ns / MQ_NEW_FILE_BYTES;

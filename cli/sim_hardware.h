@@ -12,6 +12,7 @@ struct mq_sim_hardware {
     struct mq_sim_disk disk;
     struct mq_spread sync;
     double batch, connection_batch;
+    int64_t hold_ns;
     struct mq_random random;
     struct mq_map unsynced; /* changes since the last sync, by the connection that made them */
     uint64_t unsynced_count, unsynced_most;

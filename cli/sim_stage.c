@@ -289,7 +289,8 @@ static bool add_machines(struct sim_stage *sim, struct mq_error *error)
             if (!sim->clients[plan->rows.first + i]) {
                 return false;
             }
-            mq_processor_adopt(&sim->clients_processor, &sim->clients[plan->rows.first + i]->env);
+            mq_processor_adopt(&sim->clients_processor, &sim->clients[plan->rows.first + i]->env,
+                               false);
         }
     }
     sim->clients[0] = add_machine(sim, ".harness", scenario->clients.items[0].host, 0, wide, error);

@@ -6,6 +6,7 @@
 #include "cli/calibrate.h"
 #include "cli/commands.h"
 #include "cli/installation.h"
+#include "cli/measuring.h"
 #include "cli/progress.h"
 #include "reports/validation.h"
 #include "scenarios/engine/scenario.h"
@@ -19,7 +20,7 @@ static const char usage[] =
     "that\n"
     "has the params `rate` and `for` is run at its peak, and then at 70% of that for latency.\n"
     "\n" MQ_MEASURING_USAGE
-    "  --profile FILE  the costs to test; without it, the broker is calibrated first\n"
+    "  --profile FILE  the costs to test; without it, it calibrates between the runs\n"
     "  --rounds N      real runs of each (3)\n"
     "  --for TIME      the value of the param `for` (1s)\n"
     "  --out DIR       where result.json goes (results/validate)\n"
@@ -31,13 +32,14 @@ static const char usage[] =
 
 #define LOAD 0.7
 
+enum { PROBE_STEPS = 4 * MQ_PROBES }; /* as many as `calibrate` has time for */
+
 struct study {
     struct mq_measuring request;
     struct mq_costs costs;
     struct mq_validation validation;
     MQ_ARRAY(struct mq_sample_order) orders; /* by workload; each owns its path */
     struct mq_progress progress;
-    size_t steps_done;
 };
 
 /* Takes over the path. */
@@ -92,7 +94,8 @@ static double figure_of(const struct mq_sample *sample, int figure)
 {
     return figure == MQ_VALIDATED_THROUGHPUT
                ? sample->per_s
-               : (double)sample->latency.at_ns[figure == MQ_VALIDATED_P50 ? 1 : 3];
+               : (double)sample->latency
+                     .at_ns[figure == MQ_VALIDATED_P50 ? MQ_SPREAD_P50 : MQ_SPREAD_P99];
 }
 
 /* Sorts the figures of several rounds, which are `stride` samples apart, and returns the median. */
@@ -111,24 +114,59 @@ struct pass {
     size_t rounds, seeds;
 };
 
-/* Each round takes all workloads, so that a bad minute of the machine does not fall on one. */
-static bool take_rounds(struct study *study, const struct mq_sampler *sampler, struct pass *pass,
-                        size_t rounds, struct mq_sample *samples)
+static bool save(struct study *study, const char *name, const struct mq_buffer *text)
+{
+    char *path = mq_format("%s/%s", study->request.out, name);
+    bool saved = mq_buffer_save(text, path, &study->request.error);
+    free(path);
+    return saved;
+}
+
+/* Each round takes all workloads, so that a bad minute of the machine does not fall on one. Without
+ * a profile, probes go between them, so that the costs are those of the same minutes. */
+static bool measure(struct study *study, struct pass *pass)
+{
+    struct mq_measuring *request = &study->request;
+    struct mq_probing probing;
+    size_t count = pass->rounds * pass->orders.count;
+    bool calibrates = !request->profile && count;
+    bool ok = true;
+    mq_probing_init(&probing, &request->sampler, request->protocol, MQ_CALIBRATION_NS);
+    for (size_t i = 0; ok && i < count; i++) {
+        struct mq_sample_order order = pass->orders.items[i % pass->orders.count];
+        order.seed = 1 + i / pass->orders.count;
+        if (mq_progress_due(&study->progress)) {
+            mq_progress_draw(&study->progress, (double)i / (double)count, "measuring");
+        }
+        while (ok && calibrates && probing.steps * count < (i + 1) * PROBE_STEPS) {
+            ok = mq_probing_step(&probing, &request->error);
+        }
+        ok = ok &&
+             mq_sampler_take(&request->sampler, &order, 1, &pass->measured[i], &request->error);
+    }
+    struct mq_buffer text = {0};
+    ok = ok && (!calibrates || (mq_calibrate(&probing, MQ_CALIBRATION_NS / MQ_FITTING_PARTS,
+                                             &study->costs, &text, &request->error) &&
+                                save(study, "profile.yaml", &text)));
+    mq_buffer_fini(&text);
+    mq_probing_fini(&probing);
+    return ok;
+}
+
+static bool predict(struct study *study, struct pass *pass)
 {
     bool ok = true;
-    for (size_t round = 0; ok && round < rounds; round++) {
+    for (size_t round = 0; ok && round < pass->seeds; round++) {
         if (mq_progress_due(&study->progress)) {
-            mq_progress_draw(&study->progress,
-                             (double)study->steps_done / (double)(3 * study->request.rounds + 1),
-                             sampler->target ? "measuring" : "predicting");
+            mq_progress_draw(&study->progress, (double)round / (double)pass->seeds, "predicting");
         }
-        study->steps_done++;
         MQ_EACH(order, pass->orders)
         {
             order->seed = round + 1;
         }
-        ok = mq_sampler_take(sampler, pass->orders.items, pass->orders.count,
-                             samples + round * pass->orders.count, &study->request.error);
+        ok = mq_sampler_take(&(struct mq_sampler){.costs = &study->costs}, pass->orders.items,
+                             pass->orders.count, pass->predicted + round * pass->orders.count,
+                             &study->request.error);
     }
     return ok;
 }
@@ -157,9 +195,7 @@ static bool run_pass(struct study *study, bool finds_peaks)
     }
     pass.measured = mq_alloc(pass.rounds * pass.orders.count * sizeof *pass.measured);
     pass.predicted = mq_alloc(pass.seeds * pass.orders.count * sizeof *pass.predicted);
-    bool ok = take_rounds(study, &study->request.sampler, &pass, pass.rounds, pass.measured) &&
-              take_rounds(study, &(struct mq_sampler){.costs = &study->costs}, &pass, pass.seeds,
-                          pass.predicted);
+    bool ok = measure(study, &pass) && predict(study, &pass);
     for (size_t i = 0, index = 0; ok && i < study->orders.count; i++) {
         struct mq_estimate *figures = workloads[i].figures;
         bool has_peak = workloads[i].load > 0;
@@ -182,21 +218,11 @@ static bool run_pass(struct study *study, bool finds_peaks)
     return ok;
 }
 
-static bool save(struct study *study, const char *name, const struct mq_buffer *text)
-{
-    char *path = mq_format("%s/%s", study->request.out, name);
-    bool saved = mq_buffer_save(text, path, &study->request.error);
-    free(path);
-    return saved;
-}
-
 static int validate(struct study *study)
 {
     struct mq_measuring *request = &study->request;
     struct mq_buffer text = {0};
-    bool ok = request->profile || (mq_calibrate(request, MQ_CALIBRATION_NS, &study->costs, &text) &&
-                                   save(study, "profile.yaml", &text));
-    ok = ok && run_pass(study, true) && run_pass(study, false);
+    bool ok = run_pass(study, true) && run_pass(study, false);
     mq_progress_erase(&study->progress);
     if (ok) {
         study->validation.target = mq_target_choice_show(&request->target);

@@ -59,21 +59,9 @@ void mq_spread_scale(struct mq_spread *spread, double factor)
     }
 }
 
-double mq_spread_mean_ns(const struct mq_spread *spread)
-{
-    double mean_ns = 0;
-    for (size_t i = 1; i < MQ_SPREAD_POINTS; i++) {
-        double low = (double)spread->at_ns[i - 1] + 1;
-        double high = (double)spread->at_ns[i] + 1;
-        double between = high > low ? (high - low) / log(high / low) : low;
-        mean_ns += (mq_spread_shares[i] - mq_spread_shares[i - 1]) * (between - 1);
-    }
-    return mean_ns;
-}
-
 int64_t mq_spread_draw(const struct mq_spread *spread, struct mq_random *random)
 {
-    if (spread->at_ns[0] == spread->at_ns[MQ_SPREAD_POINTS - 1]) {
+    if (spread->at_ns[0] == spread->at_ns[MQ_SPREAD_MAX]) {
         return spread->at_ns[0];
     }
     double share = mq_random_unit(random);

@@ -6,7 +6,16 @@
 #include "broker/base/buffer.h"
 #include "broker/base/random.h"
 
-enum { MQ_SPREAD_POINTS = 6, MQ_COLD_NS = 400000, MQ_NEW_FILE_BYTES = 16 << 20 };
+enum {
+    MQ_SPREAD_MIN,
+    MQ_SPREAD_P50,
+    MQ_SPREAD_P90,
+    MQ_SPREAD_P99,
+    MQ_SPREAD_P999,
+    MQ_SPREAD_MAX,
+    MQ_SPREAD_POINTS
+};
+enum { MQ_COLD_NS = 400000, MQ_NEW_FILE_BYTES = 16 << 20 };
 
 /* A distribution of times, by its quantiles, between which its logarithm is linear. */
 struct mq_spread {
@@ -35,6 +44,7 @@ struct mq_costs {
     struct mq_spread sync;
     /* Changes that share a sync, in all and of one connection; infinite for any number. */
     double batch, connection_batch;
+    int64_t hold_ns;     /* a sync holds up the broker's thread for this long at most */
     int64_t new_file_ns; /* to make a journal file of MQ_NEW_FILE_BYTES */
     int64_t round_trip_ns;
     double disk_bandwidth, link_bandwidth; /* bytes a second */
@@ -60,7 +70,7 @@ void mq_processor_costs_scale(struct mq_processor_costs *costs,
 /* A spread of one value. */
 struct mq_spread mq_spread_of(int64_t time_ns);
 void mq_spread_scale(struct mq_spread *spread, double factor);
-double mq_spread_mean_ns(const struct mq_spread *spread);
+
 int64_t mq_spread_draw(const struct mq_spread *spread, struct mq_random *random);
 
 #endif

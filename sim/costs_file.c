@@ -17,7 +17,7 @@ struct keys {
     struct processor_keys broker, clients;
     struct disk_keys {
         const struct mq_node *sync, *batch, *connection_batch;
-        int64_t new_file_ns;
+        int64_t hold_ns, new_file_ns;
         double bandwidth;
     } disk;
     struct network_keys {
@@ -75,6 +75,7 @@ static const struct mq_field disk_fields[] = {
     {MQ_FIELD("sync", NODE, struct disk_keys, sync)},
     {MQ_FIELD("batch", NODE, struct disk_keys, batch)},
     {MQ_FIELD("connection_batch", NODE, struct disk_keys, connection_batch)},
+    {MQ_FIELD("hold", DURATION, struct disk_keys, hold_ns), .most = TIME_MAX_NS},
     {MQ_FIELD("new_file", DURATION, struct disk_keys, new_file_ns), .most = TIME_MAX_NS},
     {MQ_FIELD("bandwidth", BANDWIDTH, struct disk_keys, bandwidth)},
     {0},
@@ -154,6 +155,7 @@ static bool read_costs(const struct mq_node *root, struct mq_costs *costs, struc
     mq_text_make_printable(costs->name);
     mq_text_make_printable(costs->protocol);
     costs->disk_bandwidth = keys.disk.bandwidth;
+    costs->hold_ns = keys.disk.hold_ns;
     costs->new_file_ns = keys.disk.new_file_ns;
     costs->round_trip_ns = keys.network.round_trip_ns;
     costs->link_bandwidth = keys.network.bandwidth;
@@ -234,7 +236,9 @@ void mq_costs_write(const struct mq_costs *costs, struct mq_buffer *yaml)
     mq_buffer_add_text(yaml, " # messages and acks that share a sync\n  connection_batch: ");
     mq_buffer_printf(yaml, isinf(costs->connection_batch) ? "any" : "%.2f",
                      costs->connection_batch);
-    mq_buffer_add_text(yaml, " # of those, from one connection\n  new_file: ");
+    mq_buffer_add_text(yaml, " # of those, from one connection\n  hold: ");
+    write_time(yaml, costs->hold_ns);
+    mq_buffer_add_text(yaml, " # of a sync, for which the broker does nothing else\n  new_file: ");
     write_time(yaml, costs->new_file_ns);
     mq_buffer_printf(
         yaml,

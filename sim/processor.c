@@ -36,14 +36,15 @@ static int64_t wake(struct mq_processor *processor)
 static int64_t find_start_ns(struct mq_processor *processor)
 {
     const struct mq_processor_costs *costs = &processor->costs;
+    processor->free_ns += processor->held_ns;
+    processor->held_ns = 0;
     if (costs->jitter > 0) {
         processor->pace = 1 + costs->jitter * (2 * mq_random_unit(&processor->random) - 1);
     }
     int64_t start_ns =
         processor->free_ns >= now_ns(processor) ? processor->free_ns : wake(processor);
     /* Stalls have no memory, so those that ended while it was idle need not be drawn. */
-    int64_t reach_ns =
-        MQ_MAX(processor->turn_ns, start_ns - costs->stall.at_ns[MQ_SPREAD_POINTS - 1]);
+    int64_t reach_ns = MQ_MAX(processor->turn_ns, start_ns - costs->stall.at_ns[MQ_SPREAD_MAX]);
     if (processor->next_stall_ns < reach_ns && processor->free_ns < reach_ns) {
         plan_stall(processor, reach_ns);
     }
@@ -112,25 +113,39 @@ void mq_processor_fini(struct mq_processor *processor)
     mq_timer_stop(&processor->resume);
 }
 
-void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env)
+void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env, bool serves_disk)
 {
-    static const struct mq_processor_costs free_of_charge;
-    if (processor->stored ||
-        memcmp(&processor->costs, &free_of_charge, sizeof free_of_charge) != 0) {
+    const struct mq_processor_costs *costs = &processor->costs;
+    if (serves_disk || costs->message_ns || costs->delivery_ns || costs->stored_ns ||
+        costs->frame_ns || costs->kib_ns || costs->read_ns || costs->write_ns || costs->wake_ns ||
+        costs->cold_wake_ns || costs->stall_every_ns) {
         env->process.runner = &processor->runner;
     }
 }
 
-int64_t mq_processor_charge_call(struct mq_env *env, bool writes, size_t frame_count,
-                                 size_t size_bytes)
+static int64_t charge_bytes(struct mq_processor *processor, int64_t call_ns, size_t frame_count,
+                            size_t size_bytes)
 {
-    if (!env->process.runner) {
-        return mq_env_now_ns(env);
-    }
-    struct mq_processor *processor = MQ_OWNER(env->process.runner, struct mq_processor, runner);
     const struct mq_processor_costs *costs = &processor->costs;
-    charge(processor, (writes ? costs->write_ns : costs->read_ns) +
-                          (int64_t)frame_count * costs->frame_ns +
+    charge(processor, call_ns + (int64_t)frame_count * costs->frame_ns +
                           llround((double)size_bytes * (double)costs->kib_ns / 1024));
     return processor->free_ns;
+}
+
+void mq_processor_read(struct mq_env *env, size_t frame_count, size_t size_bytes)
+{
+    if (env->process.runner) {
+        struct mq_processor *processor = MQ_OWNER(env->process.runner, struct mq_processor, runner);
+        charge_bytes(processor, processor->costs.read_ns, frame_count, size_bytes);
+    }
+}
+
+int64_t mq_processor_write(struct mq_env *env, bool is_first, size_t frame_count, size_t size_bytes)
+{
+    if (!env->process.runner) {
+        return 0;
+    }
+    struct mq_processor *processor = MQ_OWNER(env->process.runner, struct mq_processor, runner);
+    return charge_bytes(processor, is_first ? processor->costs.write_ns : 0, frame_count,
+                        size_bytes);
 }

@@ -14,6 +14,7 @@ struct mq_processor {
     struct mq_processor_costs costs;
     struct mq_random random;
     int64_t turn_ns, free_ns; /* when the last turn began, and when it is paid for */
+    int64_t held_ns;          /* what it then waits for the disk, before it is free */
     int64_t next_stall_ns;
     double pace;     /* of this turn: what its costs are multiplied by */
     int64_t busy_ns; /* in all */
@@ -28,12 +29,14 @@ void mq_processor_init(struct mq_processor *processor, const struct mq_processor
                        struct mq_process *world, struct mq_random random);
 void mq_processor_fini(struct mq_processor *processor);
 
-/* From now on the program runs on it, unless that would cost nothing. */
-void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env);
+/* From now on the program runs on it, unless that would cost nothing and the disk has no use for
+ * it. */
+void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env, bool serves_disk);
 
-/* Charges one read or write of a socket to the program's processor, if it has one. Returns when all
- * the program's work so far is done. */
-int64_t mq_processor_charge_call(struct mq_env *env, bool writes, size_t frame_count,
-                                 size_t size_bytes);
+/* Each charges a call on a socket to the program's processor, if it has one. */
+void mq_processor_read(struct mq_env *env, size_t frame_count, size_t size_bytes);
+/* A write is charged in parts, of which the first makes the call. Returns when the part is out. */
+int64_t mq_processor_write(struct mq_env *env, bool is_first, size_t frame_count,
+                           size_t size_bytes);
 
 #endif

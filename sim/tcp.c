@@ -97,19 +97,24 @@ static void queue_piece(struct end *end, enum signal signal, size_t size)
     mq_timer_defer_late(&end->pump);
 }
 
+/* The peer gets the first part of a long write while the rest is still being copied. */
 static void pay_for_writing(struct end *end)
 {
     size_t count =
         MQ_MIN(end->unwritten_count, end->pieces.count - end->flying_count - end->moving_count);
-    size_t size = 0;
-    for (size_t i = end->pieces.count - count; i < end->pieces.count; i++) {
-        size += end->pieces.items[i].size;
-    }
-    int64_t written_ns = size ? mq_processor_charge_call(end->stream.env, true, count, size) : 0;
-    for (size_t i = end->pieces.count - count; i < end->pieces.count; i++) {
-        end->pieces.items[i].written_ns = written_ns;
-    }
+    size_t first = end->pieces.count - count;
     end->unwritten_count = 0;
+    for (size_t from = first, until = first; from < end->pieces.count;) {
+        size_t size = 0;
+        while (until < end->pieces.count && size < TRANSFER_BYTES_MAX) {
+            size += end->pieces.items[until++].size;
+        }
+        int64_t written_ns =
+            size ? mq_processor_write(end->stream.env, from == first, until - from, size) : 0;
+        while (from < until) {
+            end->pieces.items[from++].written_ns = written_ns;
+        }
+    }
 }
 
 /* A transfer does not wait for its program's processor, which would take an event. What it was
@@ -312,7 +317,7 @@ static void tell_of_bytes(struct end *end)
         mq_timer_defer_late(&sender->pump);
     }
     if (end->unseen_bytes) {
-        mq_processor_charge_call(end->stream.env, false, end->unseen_count, end->unseen_bytes);
+        mq_processor_read(end->stream.env, end->unseen_count, end->unseen_bytes);
     }
     end->unseen_bytes = end->unseen_count = 0;
     end->input_waits = false;

@@ -186,11 +186,13 @@ static void read_catch_up(const struct mq_scenario *scenario, const struct mq_re
                          : 0;
     at_ns = from_ns;
     for (size_t entered = 0, exited = 0; exited < owed.exits.count; exited++) {
+        mq_spill_step();
         if (owed.exits.items[exited] <= from_ns) {
             continue;
         }
         while (entered < owed.entries.count && owed.entries.items[entered] <= at_ns) {
             entered++;
+            mq_spill_step();
         }
         if (entered <= exited + usual) {
             break;
