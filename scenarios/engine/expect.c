@@ -46,6 +46,58 @@ static uint64_t measure_backlog(const struct mq_scenario *scenario,
     return peak;
 }
 
+bool mq_expect_recovers_from(const struct mq_expect_plan *plan, const struct mq_fault_plan *fault)
+{
+    return !fault->clients.count && fault->at_ns >= plan->during.from_ns &&
+           fault->at_ns < plan->during.until_ns;
+}
+
+/* When the subject first got anywhere with a message that was due from that time on, or MQ_NEVER.
+ */
+static int64_t first_served_ns(const struct mq_expect_plan *plan, const struct mq_result *result,
+                               int64_t from_ns)
+{
+    const struct mq_history *history = result->history;
+    int64_t first_ns = MQ_NEVER;
+    for (uint32_t i = 0; !plan->sending && i < plan->subject.count; i++) {
+        MQ_EACH(receipt, result->figures.receipts[plan->subject.first + i])
+        {
+            first_ns =
+                receipt->scheduled_ns >= from_ns ? MQ_MIN(first_ns, receipt->handed_ns) : first_ns;
+        }
+    }
+    if (!plan->sending) {
+        return first_ns;
+    }
+    MQ_EACH(send, history->sends)
+    {
+        uint32_t client = history->connections.items[send->connection].client;
+        if (send->outcome == MQ_OK && send->scheduled_ns - history->zero_ns >= from_ns &&
+            client - plan->subject.first < plan->subject.count) {
+            first_ns = MQ_MIN(first_ns, send->answered_ns - history->zero_ns);
+        }
+    }
+    return first_ns;
+}
+
+/* 0 if every fault was skipped. */
+static double measure_recovery(const struct mq_scenario *scenario,
+                               const struct mq_expect_plan *plan, const struct mq_result *result)
+{
+    int64_t longest_ns = 0;
+    for (size_t i = 0; i < scenario->timeline.count; i++) {
+        const struct mq_fault_result *fault = &result->faults.items[i];
+        if (!fault->skipped && mq_expect_recovers_from(plan, &scenario->timeline.items[i])) {
+            int64_t served_ns = first_served_ns(plan, result, fault->at_ns);
+            if (served_ns == MQ_NEVER) {
+                return NAN;
+            }
+            longest_ns = MQ_MAX(longest_ns, served_ns - fault->at_ns);
+        }
+    }
+    return (double)longest_ns;
+}
+
 double mq_expect_measure(const struct mq_scenario *scenario, const struct mq_expect_plan *plan,
                          const struct mq_result *result)
 {
@@ -59,6 +111,8 @@ double mq_expect_measure(const struct mq_scenario *scenario, const struct mq_exp
         return mq_figures_rate(&result->figures, plan->subject, plan->sending, plan->during);
     case MQ_EXPECT_RECEIVED:
         return (double)mq_figures_sum(&result->figures, plan->subject).received;
+    case MQ_EXPECT_RECOVERY:
+        return measure_recovery(scenario, plan, result);
     default:
         return NAN;
     }
@@ -89,6 +143,11 @@ static char *describe_bound(const struct mq_expect_plan *plan)
     case MQ_EXPECT_RECEIVED:
         return mq_format("%s receives %s %s", plan->subject_name, relation(plan),
                          mq_show_count((uint64_t)bound(plan)).text);
+    case MQ_EXPECT_RECOVERY:
+        return mq_format("%s %s again %s %s after a broker's fault",
+                         plan->subject_name ? plan->subject_name : "some client",
+                         plan->sending ? "sends" : "receives", relation(plan),
+                         mq_show_duration((int64_t)bound(plan)).text);
     case MQ_EXPECT_WITNESSED:
         return mq_format("%s is witnessed", mq_situation_names[plan->index]);
     default:
@@ -118,7 +177,10 @@ static struct mq_expectation_result judge_figure(const struct mq_scenario *scena
                                             NULL};
     if (isnan(value)) {
         outcome.observed = mq_format("no such message arrived");
-    } else if (plan->kind == MQ_EXPECT_LATENCY) {
+    } else if (plan->kind == MQ_EXPECT_RECOVERY && value == 0) {
+        outcome.verdict = MQ_SKIPPED;
+        outcome.observed = mq_format("the faults were skipped");
+    } else if (plan->kind == MQ_EXPECT_LATENCY || plan->kind == MQ_EXPECT_RECOVERY) {
         outcome.observed = mq_format("%s", mq_show_duration((int64_t)value).text);
     } else if (plan->kind == MQ_EXPECT_THROUGHPUT) {
         outcome.observed = mq_format("%.*f/s", value < 10 ? 3 : 1, value);

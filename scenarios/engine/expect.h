@@ -17,4 +17,7 @@ double mq_expect_measure(const struct mq_scenario *scenario, const struct mq_exp
 /* "p99 latency to billing at most 50 ms", for the caller to free. */
 char *mq_expect_describe(const struct mq_expect_plan *plan);
 
+/* Whether a `recovery` expectation is about that fault. */
+bool mq_expect_recovers_from(const struct mq_expect_plan *plan, const struct mq_fault_plan *fault);
+
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "broker/base/suggest.h"
+#include "scenarios/engine/expect.h"
 #include "scenarios/engine/load.h"
 
 enum { BOUNDS_MAX = 7 };
@@ -57,6 +58,14 @@ static const struct mq_field received_fields[] = {
     {0},
 };
 
+static const struct mq_field recovery_fields[] = {
+    {MQ_FIELD("by", NODE, struct expect_keys, subject)},
+    {MQ_FIELD("during", NODE, struct expect_keys, during)},
+    BOUND("at_most", DURATION, 0),
+    BOUND("at_least", DURATION, 1),
+    {0},
+};
+
 static bool load_known_place(struct mq_loader *loader, const struct mq_node *node, uint32_t *place)
 {
     struct mq_address address;
@@ -83,6 +92,11 @@ static bool load_subjects(struct mq_loader *loader, const struct expect_keys *ke
                           struct mq_expect_plan *plan)
 {
     const struct mq_client_plan *client = NULL;
+    if (!keys->subject) {
+        plan->subject = (struct mq_clients){1, loader->scenario->client_count};
+        plan->sending = true;
+        return true;
+    }
     plan->subject_name = keys->subject->text;
     if (plan->kind == MQ_EXPECT_BACKLOG) {
         return load_known_place(loader, keys->subject, &plan->index);
@@ -91,7 +105,7 @@ static bool load_subjects(struct mq_loader *loader, const struct expect_keys *ke
         return false;
     }
     plan->sending = !client->receive.from && !client->reply.from && !client->request.to;
-    if (plan->sending && plan->kind != MQ_EXPECT_THROUGHPUT) {
+    if (plan->sending && plan->kind != MQ_EXPECT_THROUGHPUT && plan->kind != MQ_EXPECT_RECOVERY) {
         return MQ_NODE_FAIL(keys->subject, loader->error, "'%s' receives nothing", client->name);
     }
     if (!keys->from) {
@@ -109,8 +123,8 @@ static bool load_subjects(struct mq_loader *loader, const struct expect_keys *ke
 static bool load_figure(struct mq_loader *loader, enum mq_expect_kind kind,
                         const struct mq_pair *pair)
 {
-    static const struct mq_field *const tables[] = {latency_fields, backlog_fields,
-                                                    throughput_fields, received_fields};
+    static const struct mq_field *const tables[] = {
+        latency_fields, backlog_fields, throughput_fields, received_fields, recovery_fields};
     struct expect_keys keys = {0};
     struct mq_expect_plan plan = {.kind = kind, .during = MQ_ALWAYS};
     if (!mq_node_expect(pair->value, MQ_NODE_MAP, pair->key->text, loader->error) ||
@@ -119,6 +133,16 @@ static bool load_figure(struct mq_loader *loader, enum mq_expect_kind kind,
         (keys.during &&
          !mq_range_read(keys.during, &plan.during.from_ns, &plan.during.until_ns, loader->error))) {
         return false;
+    }
+    bool has_fault = false;
+    MQ_EACH(fault, loader->scenario->timeline)
+    {
+        has_fault |= mq_expect_recovers_from(&plan, fault);
+    }
+    if (kind == MQ_EXPECT_RECOVERY && !has_fault) {
+        return MQ_NODE_FAIL(pair->value, loader->error,
+                            "there is no fault of a broker to recover from%s",
+                            keys.during ? " in that time" : "");
     }
     const struct mq_field *first = tables[kind];
     while (first->type == MQ_FIELD_NODE) {
@@ -164,8 +188,8 @@ static bool load_words(struct mq_loader *loader, enum mq_expect_kind kind,
 
 static bool load_entry(struct mq_loader *loader, const struct mq_node *node)
 {
-    static const char *const kinds[] = {"latency",   "backlog",  "throughput", "received",
-                                        "witnessed", "violates", NULL};
+    static const char *const kinds[] = {"latency",  "backlog",   "throughput", "received",
+                                        "recovery", "witnessed", "violates",   NULL};
     if (!mq_node_expect(node, MQ_NODE_MAP, "an expectation", loader->error)) {
         return false;
     }
