@@ -103,7 +103,7 @@ static char *play(const struct mq_suite *suite, struct mq_stage *stage,
     {
         MQ_PUSH(sitting->outcomes) = outcome;
     }
-    target->director = (struct mq_director){&proctor, on_exited, NULL, on_interrupted};
+    target->director = (struct mq_director){&proctor, on_exited, NULL, on_interrupted, NULL};
     mq_sitting_start(sitting);
     mq_timer_init(&proctor.redraw, &sitting->env->process, redraw, &proctor);
     mq_timer_defer(&proctor.redraw);

@@ -53,9 +53,8 @@ static bool can_do_anything(const struct mq_target *target, const struct mq_faul
                             const char **remark)
 {
     (void)target;
-    (void)fault;
     (void)remark;
-    return true;
+    return !fault->of_store;
 }
 
 static void free_server(void *context)
@@ -122,6 +121,18 @@ static void isolate(struct mq_target *target, struct mq_victim victim, enum mq_d
 {
     mq_machine_isolate(machine_of(target, victim), direction != MQ_OUTBOUND,
                        direction != MQ_INBOUND, on);
+}
+
+static void partition(struct mq_target *target, const struct mq_fault_plan *sides, bool on)
+{
+    struct mq_machine *own = sim_of(target)->brokers[sides->broker].machine;
+    struct mq_machine *other = sim_of(target)->brokers[sides->other].machine;
+    if (sides->direction != MQ_INBOUND) {
+        mq_machine_partition(own, other, on);
+    }
+    if (sides->direction != MQ_OUTBOUND) {
+        mq_machine_partition(other, own, on);
+    }
 }
 
 static void shift_clock(struct mq_target *target, struct mq_victim victim, int64_t by_ns)
@@ -403,6 +414,7 @@ struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, const stru
                 .isolate = isolate,
                 .pause = pause_machine,
                 .slow = slow,
+                .partition = partition,
                 .fill_disk = fill_disk,
                 .fail_syncs = fail_syncs,
                 .shift_clock = shift_clock,

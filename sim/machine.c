@@ -60,6 +60,7 @@ void mq_world_fini(struct mq_world *world)
     {
         mq_tcp_free_all(machine);
         MQ_RELEASE(machine->listeners);
+        MQ_RELEASE(machine->unreached);
     }
     mq_map_clear(&world->machines);
     mq_buffer_fini(&world->log);
@@ -71,6 +72,30 @@ void mq_machine_isolate(struct mq_machine *machine, bool inbound, bool outbound,
     machine->mute = isolated ? machine->mute + outbound : machine->mute - outbound;
     machine->deaf = isolated ? machine->deaf + inbound : machine->deaf - inbound;
     mq_tcp_review(machine);
+}
+
+void mq_machine_partition(struct mq_machine *from, struct mq_machine *to, bool parted)
+{
+    if (parted) {
+        MQ_PUSH(from->unreached) = to;
+        return;
+    }
+    size_t index = 0;
+    while (from->unreached.items[index] != to) {
+        index++;
+    }
+    from->unreached.items[index] = from->unreached.items[--from->unreached.count];
+    mq_tcp_review(to);
+}
+
+bool mq_machine_hears(const struct mq_machine *machine, const struct mq_machine *sender)
+{
+    for (size_t i = 0; i < sender->unreached.count; i++) {
+        if (sender->unreached.items[i] == machine) {
+            return false;
+        }
+    }
+    return !machine->deaf;
 }
 
 void mq_machine_kill(struct mq_machine *machine, void (*free_program)(void *program), void *program)

@@ -28,10 +28,11 @@ struct mq_machine {
     double bandwidth; /* of its own link; on a platform, of the widest route that it has used */
 
     /* Faults. After changing one, call mq_tcp_review. */
-    unsigned mute, deaf;     /* while above 0, nothing leaves, or arrives */
-    int64_t slow_latency_ns; /* its connections have at least this latency */
-    double slow_bandwidth;   /* and, unless 0, at most this bandwidth each */
-    bool dying;              /* closing a stream resets it */
+    unsigned mute, deaf;                           /* while above 0, nothing leaves, or arrives */
+    int64_t slow_latency_ns;                       /* its connections have at least this latency */
+    double slow_bandwidth;                         /* and, unless 0, at most this bandwidth each */
+    MQ_ARRAY(const struct mq_machine *) unreached; /* nothing that it sends gets to these */
+    bool dying;                                    /* closing a stream resets it */
 };
 
 /* The network must have been initialised. The world owns its machines. */
@@ -48,6 +49,10 @@ static inline struct mq_machine *mq_machine_of(struct mq_env *env)
 
 /* Cuts the machine off, one way or both. Isolations nest. */
 void mq_machine_isolate(struct mq_machine *machine, bool inbound, bool outbound, bool isolated);
+
+/* Holds up what one machine sends to another. Partitions nest. */
+void mq_machine_partition(struct mq_machine *from, struct mq_machine *to, bool parted);
+bool mq_machine_hears(const struct mq_machine *machine, const struct mq_machine *sender);
 
 /* Frees the program, which can send nothing more, and resets all its connections. */
 void mq_machine_kill(struct mq_machine *machine, void (*free_program)(void *program),

@@ -132,7 +132,7 @@ static void launch(struct end *end, int64_t started_ns, int64_t moved_ns)
 static bool may_send(const struct end *end)
 {
     return end->flying_count < end->pieces.count && !end->machine->mute &&
-           !end->peer->machine->deaf &&
+           mq_machine_hears(end->peer->machine, end->machine) &&
            (end->peer->unseen_bytes < UNREAD_BYTES_MAX ||
             end->pieces.items[end->flying_count].signal != DATA);
 }
@@ -280,7 +280,7 @@ static void take_piece(struct end *end, struct piece piece)
 static void arrive(void *context)
 {
     struct end *end = context;
-    if (end->peer->machine->deaf) {
+    if (!mq_machine_hears(end->peer->machine, end->machine)) {
         return;
     }
     while (end->flying_count && end->pieces.items[0].arrival_ns <= now_ns(end)) {

@@ -92,7 +92,7 @@ uint32_t mq_load_place(struct mq_loader *loader, struct mq_address address)
     return named->index;
 }
 
-static void load_dead_letters(struct mq_loader *loader, const char *name)
+void mq_load_dead_letters(struct mq_loader *loader, const char *name)
 {
     uint32_t place =
         mq_load_place(loader, (struct mq_address){MQ_ADDRESS_QUEUE, mq_slice_of(name)});
@@ -203,52 +203,6 @@ bool mq_load_reference(struct mq_loader *loader, const struct mq_node *node,
     return false;
 }
 
-static bool load_broker(struct mq_loader *loader, const char *name, const struct mq_node *node)
-{
-    MQ_PUSH(loader->scenario->brokers) = (struct mq_broker_plan){.name = name, .node = node};
-    struct mq_settings *settings = &MQ_LAST(loader->scenario->brokers).settings;
-    static const char *const private_keys[] = {"users", "anonymous", "tls"};
-    for (size_t i = 0; i < MQ_COUNT(private_keys); i++) {
-        const struct mq_node *given = mq_node_get(node, private_keys[i]);
-        if (given) {
-            return MQ_NODE_FAIL(given, loader->error,
-                                "`%s` belongs in mqlabd's configuration file. Start that broker "
-                                "yourself, and give its URL and login to --on",
-                                private_keys[i]);
-        }
-    }
-    if (!mq_settings_read(settings, node, loader->error)) {
-        return false;
-    }
-    MQ_MAP_EACH(struct mq_queue_settings, queue, &settings->queues.all)
-    {
-        load_dead_letters(loader, queue->dead_letter);
-    }
-    return true;
-}
-
-static bool load_brokers(struct mq_loader *loader, const struct mq_node *brokers)
-{
-    if (brokers && !mq_node_expect(brokers, MQ_NODE_MAP, "brokers", loader->error)) {
-        return false;
-    }
-    if (!brokers || !brokers->children.count) {
-        return load_broker(loader, "main", NULL);
-    }
-    if (brokers->children.count > MQ_BROKERS_MAX) {
-        return MQ_NODE_FAIL(brokers, loader->error, "a scenario may have at most %d brokers",
-                            MQ_BROKERS_MAX);
-    }
-    MQ_EACH(pair, brokers->children)
-    {
-        if (!mq_load_name(loader, pair->key) ||
-            !load_broker(loader, pair->key->text, pair->value)) {
-            return false;
-        }
-    }
-    return true;
-}
-
 /* Settings for a queue that nobody uses are nearly always a misspelling. */
 static bool check_queues_are_used(struct mq_loader *loader, const struct mq_node *queues)
 {
@@ -335,9 +289,9 @@ static bool load_sections(struct mq_loader *loader, const struct mq_node *root, 
     scenario->seed = sections.seed;
     scenario->patience_ns = sections.patience_ns;
     MQ_PUSH(scenario->places) = (struct mq_place_plan){0};
-    load_dead_letters(loader, MQ_DEFAULT_DEAD_LETTER);
+    mq_load_dead_letters(loader, MQ_DEFAULT_DEAD_LETTER);
     if (!load_network(loader, mq_node_get(root, "network"), &sections.network, path) ||
-        !load_brokers(loader, sections.brokers) ||
+        !mq_load_brokers(loader, sections.brokers) ||
         !mq_load_clients(loader, sections.clients, sections.defaults)) {
         return false;
     }
@@ -389,6 +343,7 @@ void mq_scenario_fini(struct mq_scenario *scenario)
     MQ_EACH(broker, scenario->brokers)
     {
         mq_settings_fini(&broker->settings);
+        MQ_RELEASE(broker->links);
     }
     MQ_EACH(client, scenario->clients)
     {

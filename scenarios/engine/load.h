@@ -19,6 +19,7 @@ struct mq_named {
 /* Replaces each $name in the tree by that parameter. */
 bool mq_load_params(struct mq_loader *loader, struct mq_node *root, const char *const *settings,
                     size_t setting_count);
+bool mq_load_brokers(struct mq_loader *loader, const struct mq_node *brokers);
 bool mq_load_clients(struct mq_loader *loader, const struct mq_node *clients,
                      const struct mq_node *defaults);
 bool mq_load_timeline(struct mq_loader *loader, const struct mq_node *timeline);
@@ -40,6 +41,12 @@ bool mq_load_shape(struct mq_loader *loader, const struct mq_node *node,
 bool mq_load_address(struct mq_loader *loader, const struct mq_node *node,
                      struct mq_address *address);
 uint32_t mq_load_place(struct mq_loader *loader, struct mq_address address);
+void mq_load_dead_letters(struct mq_loader *loader, const char *name);
+
+/* The broker that the node names. `also` is another word that is valid there, or NULL; it yields
+ * the count of brokers. */
+bool mq_load_broker_name(struct mq_loader *loader, const struct mq_node *node, const char *also,
+                         uint32_t *broker);
 
 /* Checks the name of a client or a broker. */
 bool mq_load_name(struct mq_loader *loader, const struct mq_node *key);

@@ -55,24 +55,46 @@ static const struct mq_field client_fields[] = {
     {0},
 };
 
+static bool has_broker(const struct mq_client_plan *plan, uint32_t broker)
+{
+    MQ_EACH(known, plan->brokers)
+    {
+        if (*known == broker) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void add_with_standbys(const struct mq_scenario *scenario, uint32_t primary,
+                              struct mq_client_plan *plan)
+{
+    struct mq_crew crew = mq_scenario_crew(scenario, primary);
+    for (size_t i = 0; i < crew.count; i++) {
+        MQ_PUSH(plan->brokers) = crew.items[i];
+    }
+}
+
 static bool load_brokers(struct mq_loader *loader, const struct mq_node *node,
                          struct mq_client_plan *plan)
 {
-    const struct mq_scenario *scenario = loader->scenario;
-    const char *names[MQ_BROKERS_MAX + 1] = {0};
-    for (size_t i = 0; i < scenario->brokers.count; i++) {
-        names[i] = scenario->brokers.items[i].name;
-    }
+    const struct mq_broker_plan *brokers = loader->scenario->brokers.items;
     for (size_t i = 0; i < mq_node_count(node); i++) {
-        int broker = mq_suggest_choose(names, mq_node_at(node, i)->text, "broker", loader->error);
-        if (broker < 0) {
-            mq_node_locate(mq_node_at(node, i), loader->error);
+        uint32_t broker = 0;
+        if (!mq_load_broker_name(loader, mq_node_at(node, i), NULL, &broker)) {
             return false;
         }
-        MQ_PUSH(plan->brokers) = (uint32_t)broker;
+        if (brokers[broker].primary == broker) {
+            add_with_standbys(loader->scenario, broker, plan);
+        } else if (!has_broker(plan, broker)) {
+            return MQ_NODE_FAIL(mq_node_at(node, i), loader->error,
+                                "'%s' serves nobody until it takes over; name '%s' first, whose "
+                                "clients fail over to its standbys",
+                                brokers[broker].name, brokers[brokers[broker].primary].name);
+        }
     }
     if (!plan->brokers.count) {
-        MQ_PUSH(plan->brokers) = 0;
+        add_with_standbys(loader->scenario, brokers[0].primary, plan);
     }
     return true;
 }

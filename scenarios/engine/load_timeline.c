@@ -1,13 +1,14 @@
 /* The `timeline` section. */
 #include "scenarios/engine/load.h"
 
-const char *const mq_fault_names[] = {"stop",       "crash", "power_cut", "pause",      "isolate",
-                                      "disconnect", "slow",  "disk_full", "sync_error", "skew"};
+const char *const mq_fault_names[] = {"stop",       "crash",      "power_cut", "pause",
+                                      "isolate",    "disconnect", "slow",      "disk_full",
+                                      "sync_error", "skew",       "partition"};
 const char *const mq_moment_names[] = {
     "any", "before_sync", "before_confirm", "commit", "compaction", "recovery", NULL};
 static const char *const directions[] = {"both", "in", "out", NULL};
 
-/* Keys that only one kind of fault takes. Those that are `needed` need one of theirs. */
+/* Keys that only some kinds of fault take. Those that are `needed` need one of theirs. */
 static const struct {
     const char *keys[2];
     bool needed;
@@ -60,9 +61,10 @@ static bool check_particulars(struct mq_loader *loader, const struct mq_node *no
         for (size_t i = 0; i < MQ_COUNT(particulars[kind].keys) && keys[i]; i++) {
             given = mq_node_get(node, keys[i]) ? keys[i] : given;
         }
-        if (given && kind != (int)own) {
-            return MQ_NODE_FAIL(node, loader->error, "only '%s' takes '%s'", mq_fault_names[kind],
-                                given);
+        bool is_shared = kind == MQ_FAULT_ISOLATE;
+        if (given && kind != (int)own && !(is_shared && own == MQ_FAULT_PARTITION)) {
+            return MQ_NODE_FAIL(node, loader->error, "only '%s' %s '%s'", mq_fault_names[kind],
+                                is_shared ? "and 'partition' take" : "takes", given);
         }
         if (!given && kind == (int)own && particulars[kind].needed) {
             return MQ_NODE_FAIL(node, loader->error, "'%s' needs %s or %s", mq_fault_names[kind],
@@ -70,6 +72,58 @@ static bool check_particulars(struct mq_loader *loader, const struct mq_node *no
         }
     }
     return true;
+}
+
+static bool load_victim(struct mq_loader *loader, const struct mq_node *victim,
+                        struct mq_fault_plan *plan)
+{
+    const struct mq_client_plan *client = NULL;
+    if (!mq_load_reference(loader, victim, &client, &plan->clients, &plan->broker)) {
+        return false;
+    }
+    plan->victim = victim->text;
+    bool needs_disk =
+        plan->kind == MQ_FAULT_DISK_FULL || plan->kind == MQ_FAULT_SYNC_ERROR || plan->torn;
+    return !client || !needs_disk ||
+           MQ_NODE_FAIL(victim, loader->error, "only a broker has a disk, and '%s' is a client",
+                        victim->text);
+}
+
+/* A partition that would cut nothing is refused, since its run would pass and prove nothing. */
+static bool load_sides(struct mq_loader *loader, const struct mq_node *sides,
+                       struct mq_fault_plan *plan)
+{
+    struct mq_scenario *scenario = loader->scenario;
+    uint32_t store = (uint32_t)scenario->brokers.count;
+    uint32_t ends[2] = {0};
+    if (mq_node_count(sides) != 2) {
+        return MQ_NODE_FAIL(sides, loader->error,
+                            "a partition has two sides, as in [east, west] or [main, store]; "
+                            "`isolate` cuts one broker or client off from everything");
+    }
+    for (size_t i = 0; i < 2; i++) {
+        if (!mq_load_broker_name(loader, mq_node_at(sides, i), "store", &ends[i])) {
+            return false;
+        }
+    }
+    if (ends[0] == ends[1]) {
+        return MQ_NODE_FAIL(sides, loader->error, "a partition needs two different sides");
+    }
+    plan->of_store = ends[0] == store || ends[1] == store;
+    plan->broker = ends[ends[0] == store];
+    plan->other = plan->of_store ? plan->broker : ends[1];
+    const char *name = scenario->brokers.items[plan->broker].name;
+    const char *other = plan->of_store ? "store" : scenario->brokers.items[plan->other].name;
+    plan->victim = mq_document_keep(&scenario->document, mq_format("%s from %s", name, other));
+    if (plan->of_store) {
+        return !plan->direction ||
+               MQ_NODE_FAIL(sides, loader->error, "a partition from the store has no 'direction'");
+    }
+    return mq_scenario_links(scenario, plan->broker, plan->other) ||
+           MQ_NODE_FAIL(sides, loader->error,
+                        "no link joins '%s' and '%s', so this would cut nothing. A primary and "
+                        "its standby meet only in the store: try [%s, store]",
+                        name, other, name);
 }
 
 static bool load_fault(struct mq_loader *loader, const struct mq_node *node)
@@ -95,19 +149,10 @@ static bool load_fault(struct mq_loader *loader, const struct mq_node *node)
         return MQ_NODE_FAIL(node, loader->error,
                             "say what happens, as in {at: 5s, crash: main, for: 1s}");
     }
-    const struct mq_client_plan *client = NULL;
-    if (!mq_load_reference(loader, victim, &client, &plan->clients, &plan->broker)) {
+    if (!(plan->kind == MQ_FAULT_PARTITION ? load_sides : load_victim)(loader, victim, plan) ||
+        !check_particulars(loader, node, plan->kind)) {
         return false;
     }
-    if (client &&
-        (plan->kind == MQ_FAULT_DISK_FULL || plan->kind == MQ_FAULT_SYNC_ERROR || plan->torn)) {
-        return MQ_NODE_FAIL(victim, loader->error, "only a broker has a disk, and '%s' is a client",
-                            victim->text);
-    }
-    if (!check_particulars(loader, node, plan->kind)) {
-        return false;
-    }
-    plan->victim = victim->text;
     plan->until_ns = keys.for_ns == MQ_NEVER ? MQ_NEVER : plan->at_ns + keys.for_ns;
     MQ_PUSH(loader->scenario->timeline) = *plan;
     return true;

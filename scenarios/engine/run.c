@@ -194,7 +194,7 @@ struct mq_run *mq_run_start(const struct mq_scenario *scenario, struct mq_target
     struct mq_run *run = mq_alloc(sizeof *run);
     *run = (struct mq_run){
         .scenario = scenario, .target = target, .env = target->env(target, 0), .seed = seed};
-    target->director = (struct mq_director){run, on_exited, on_reached, on_interrupted};
+    target->director = (struct mq_director){run, on_exited, on_reached, on_interrupted, NULL};
     run->progress_ns = mq_run_now_ns(run);
     mq_recording_init(&run->recording, target->run_id);
     mq_buffer_add_slice(&run->recording.stamper.body, mq_buffer_slice(&scenario->payload));

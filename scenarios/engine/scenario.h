@@ -105,10 +105,19 @@ static inline enum mq_protocol mq_client_plan_protocol(const struct mq_client_pl
     return plan->protocols.items[(row - 1) % plan->protocols.count];
 }
 
+struct mq_link_plan {
+    uint32_t to; /* a primary, whose standbys are tried too */
+    bool duplex;
+    const struct mq_node *node;
+};
+
 struct mq_broker_plan {
     const char *name;
-    const struct mq_node *node; /* NULL for the default broker */
+    const struct mq_node *node; /* what `settings` were read from; NULL for the default broker */
     struct mq_settings settings;
+    uint32_t primary; /* whose store it uses: itself, or the broker that it stands by for */
+    uint32_t realm;   /* the first of the brokers that standbys and links join it to */
+    MQ_ARRAY(struct mq_link_plan) links; /* a standby has those of its primary */
 };
 
 enum mq_fault_kind {
@@ -122,6 +131,7 @@ enum mq_fault_kind {
     MQ_FAULT_DISK_FULL,
     MQ_FAULT_SYNC_ERROR,
     MQ_FAULT_SKEW,
+    MQ_FAULT_PARTITION,
     MQ_FAULT_KINDS,
 };
 
@@ -149,9 +159,11 @@ struct mq_fault_plan {
     const char *victim;
     struct mq_clients clients; /* none if the victim is a broker */
     uint32_t broker;
+    uint32_t other;          /* the broker on the far side of a `partition` */
+    bool of_store;           /* its own store is there instead */
     int64_t at_ns, until_ns; /* MQ_NEVER: for good */
     enum mq_moment when;
-    enum mq_direction direction; /* of `isolate` */
+    enum mq_direction direction; /* of `isolate` and `partition`, as the victim sees it */
     int64_t latency_ns;          /* of `slow`; both 0 if not given */
     double bandwidth;
     int64_t ahead_ns, behind_ns; /* of `skew` */
@@ -226,6 +238,18 @@ void mq_scenario_fini(struct mq_scenario *scenario);
 
 /* The place's index; 0 if the scenario does not use it. */
 uint32_t mq_scenario_find_place(const struct mq_scenario *scenario, struct mq_address address);
+
+/* The brokers that use the same store as this one: its primary first, then the standbys. */
+struct mq_crew {
+    uint32_t items[MQ_BROKERS_MAX];
+    size_t count;
+};
+
+struct mq_crew mq_scenario_crew(const struct mq_scenario *scenario, uint32_t broker);
+bool mq_scenario_shares_store(const struct mq_scenario *scenario, uint32_t broker);
+
+/* Whether either broker opens a link to the other when it serves. */
+bool mq_scenario_links(const struct mq_scenario *scenario, uint32_t one, uint32_t other);
 
 /* queue/orders, for the caller to free. */
 char *mq_place_name(const struct mq_place_plan *place);

@@ -18,6 +18,9 @@ struct mq_director {
     /* From targets that can see what a broker is doing. May be NULL. */
     void (*reached)(void *context, uint32_t broker, enum mq_moment moment);
     void (*interrupted)(void *context, bool may_tidy);
+    /* One of our brokers has got its store and listens, or has stepped down without exiting. One
+     * that hangs may learn only much later that another has taken over. May be NULL. */
+    void (*serving)(void *context, uint32_t broker, bool serves);
 };
 
 /* A broker, or one client. */
@@ -61,6 +64,7 @@ struct mq_target {
     /* These are NULL where `can` says no. `slow` is given the worst of the faults in force. */
     void (*slow)(struct mq_target *target, struct mq_victim victim, int64_t latency_ns,
                  double bandwidth);
+    void (*partition)(struct mq_target *target, const struct mq_fault_plan *sides, bool on);
     void (*fill_disk)(struct mq_target *target, uint32_t broker, bool on);
     /* A broker that stops over a failed sync has done right, and exits without a failure. */
     void (*fail_syncs)(struct mq_target *target, uint32_t broker, bool on);

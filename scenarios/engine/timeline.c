@@ -62,8 +62,8 @@ static void apply_to_machine(struct mq_timeline *timeline, const struct mq_fault
 
 static bool takes_away(const struct mq_fault_plan *plan)
 {
-    return plan->until_ns == MQ_NEVER &&
-           (plan->kind <= MQ_FAULT_DISCONNECT || plan->kind == MQ_FAULT_SYNC_ERROR);
+    return plan->until_ns == MQ_NEVER && (plan->kind <= MQ_FAULT_DISCONNECT ||
+                                          plan->kind == MQ_FAULT_SYNC_ERROR || plan->of_store);
 }
 
 static void apply_to_client(struct mq_timeline *timeline, const struct mq_fault_plan *plan,
@@ -102,6 +102,8 @@ static void apply_to_broker(struct mq_timeline *timeline, const struct mq_fault_
         broker->halts = on ? broker->halts + 1 : broker->halts - 1;
         run->target->fail_syncs(run->target, plan->broker, on);
         mq_run_revive(run, plan->broker);
+    } else if (plan->kind == MQ_FAULT_PARTITION) {
+        run->target->partition(run->target, plan, on);
     } else if (plan->kind == MQ_FAULT_DISK_FULL) {
         run->target->fill_disk(run->target, plan->broker, on);
     } else if (plan->kind == MQ_FAULT_DISCONNECT) {

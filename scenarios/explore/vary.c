@@ -294,7 +294,7 @@ static void add_random_faults(struct variation *variation)
     for (size_t i = 0; i < MQ_COUNT(kinds); i++) {
         kinds[i] = (enum mq_fault_kind)(mq_chance(random, 25)
                                             ? mq_between(random, MQ_FAULT_CRASH, MQ_FAULT_POWER_CUT)
-                                            : mq_between(random, 0, MQ_FAULT_KINDS - 1));
+                                            : mq_between(random, 0, MQ_FAULT_SKEW));
     }
     int kind_count = mq_between(random, 1, MQ_COUNT(kinds));
     for (int count = mq_between(random, 1, FAULTS_MAX); count > 0; count--) {
