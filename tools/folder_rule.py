@@ -22,7 +22,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "conformance": CONFORMANCE,
     "conformance/check": [*BASE, "conformance/history"],
     "scenarios": CONFORMANCE,
-    "reports": [*CONFORMANCE, "scenarios/plan/plan.h"],
+    "reports": [*CONFORMANCE, "scenarios/plan/plan.h", "scenarios/engine/scenario.h"],
     "cli/mqlabd.c": ["broker", "cli/options.h", "cli/examine_store.h", "cli/hash_password.h"],
     "cli": ["broker", "sim", "conformance", "scenarios", "reports"],
 }
