@@ -6,7 +6,7 @@
 
 #include "broker/native/folder.h"
 #include "broker/native/socket.h"
-#include "broker/server/server.h"
+#include "broker/server/standby.h"
 #include "cli/examine_store.h"
 #include "cli/hash_password.h"
 
@@ -15,7 +15,8 @@ static const char usage[] =
     "       mqlabd [--data DIR] --inspect | --salvage NEW-DIR\n"
     "       mqlabd --hash-password\n"
     "\n"
-    "Runs the broker in the foreground until SIGTERM or Ctrl-C.\n"
+    "Runs the broker in the foreground until SIGTERM or Ctrl-C. While another mqlabd serves\n"
+    "from the same store, it stands by to take over.\n"
     "\n"
     "  --config FILE  settings in YAML, with the keys of a scenario's `brokers` entry\n"
     "  --data DIR     where messages are kept (mqlab-data)\n"
@@ -37,7 +38,7 @@ struct daemon {
     struct mq_settings settings;
     struct mq_tls *tls;
     struct mq_native native;
-    struct mq_server *server;
+    struct mq_standby *standby;
     struct mq_error error;
     enum mq_exit status;
 };
@@ -165,7 +166,7 @@ static bool configure(struct daemon *daemon, int count, char **arguments)
 static void on_interrupted(void *context)
 {
     struct daemon *daemon = context;
-    mq_server_stop(daemon->server);
+    mq_standby_stop(daemon->standby);
 }
 
 static void on_stopped(void *context, const char *failure)
@@ -189,15 +190,17 @@ static void serve(struct daemon *daemon)
     struct mq_native_env env;
     struct mq_folder folder;
     mq_native_env_init(&env, &daemon->native);
-    if (mq_folder_open(&folder, &daemon->native, daemon->data_path, &daemon->error)) {
-        struct mq_server_options options = {
-            &env.env,   &folder.disk, &daemon->settings, daemon->urls.items, daemon->urls.count,
-            on_stopped, daemon};
-        daemon->server = mq_server_start(&options, &daemon->error);
-    }
-    if (daemon->server) {
+    if (mq_folder_share(&folder, &daemon->native, daemon->data_path, &daemon->error)) {
+        struct mq_standby_options options = {.server = {.env = &env.env,
+                                                        .disk = &folder.disk,
+                                                        .settings = &daemon->settings,
+                                                        .urls = daemon->urls.items,
+                                                        .url_count = daemon->urls.count,
+                                                        .stopped = on_stopped,
+                                                        .context = daemon}};
+        daemon->standby = mq_standby_start(&options);
         mq_native_run(&daemon->native);
-        mq_server_free(daemon->server);
+        mq_standby_free(daemon->standby);
     }
     mq_native_fini(&daemon->native);
     mq_folder_close(&folder);

@@ -90,7 +90,10 @@ static void start_broker(struct mq_target *target, uint32_t index)
                                         target->urls[index],
                                         MQ_PROTOCOL_COUNT,
                                         on_stopped,
-                                        broker};
+                                        broker,
+                                        NULL,
+                                        NULL,
+                                        false};
     struct mq_error error;
     broker->failed_syncs_at_start = broker->hardware.disk.failed_syncs;
     broker->told_to_stop = false;

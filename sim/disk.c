@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <math.h>
 
+#include "sim/epochs.h"
+
 enum { SECTOR_BYTES = 512, MEMORY_BYTES_MAX = 32 << 20 };
 
 struct entry {
@@ -25,24 +27,24 @@ static struct mq_sim_disk *sim_of(struct mq_disk *disk)
 
 static struct file *find_file(struct mq_sim_disk *disk, const char *name)
 {
-    struct file *file = mq_map_find(&disk->files, mq_slice_of(name));
+    struct file *file = mq_map_find(&disk->volume->files, mq_slice_of(name));
     return file && file->cached.exists ? file : NULL;
 }
 
 static void delete_file(struct mq_sim_disk *disk, struct file *file)
 {
-    mq_contents_fini(&disk->pool, &file->contents);
+    mq_contents_fini(&disk->volume->pool, &file->contents);
     mq_list_remove(&file->in_unsynced);
-    mq_map_delete(&disk->files, &file->in_map);
+    mq_map_delete(&disk->volume->files, &file->in_map);
 }
 
 static int grow(struct mq_sim_disk *disk, struct file *file, uint64_t size)
 {
     uint64_t more = size > file->cached.size ? size - file->cached.size : 0;
-    if (more && disk->used_bytes + more > disk->capacity_bytes) {
+    if (more && disk->volume->used_bytes + more > disk->volume->capacity_bytes) {
         return ENOSPC;
     }
-    disk->used_bytes += more;
+    disk->volume->used_bytes += more;
     file->cached.size += more;
     return 0;
 }
@@ -52,7 +54,7 @@ static int write_file(struct mq_sim_disk *disk, struct file *file, const struct 
     uint64_t end = step->offset + step->bytes.size;
     int error = grow(disk, file, end);
     if (!error) {
-        mq_contents_write(&disk->pool, &file->contents, step->offset, step->bytes);
+        mq_contents_write(&disk->volume->pool, &file->contents, step->offset, step->bytes);
         file->dirty_start =
             file->dirty_end ? MQ_MIN(file->dirty_start, step->offset) : step->offset;
         file->dirty_end = MQ_MAX(file->dirty_end, end);
@@ -62,7 +64,7 @@ static int write_file(struct mq_sim_disk *disk, struct file *file, const struct 
 
 static void sync_folder(struct mq_sim_disk *disk)
 {
-    MQ_LIST_EACH(struct file, file, &disk->unsynced_files, in_unsynced)
+    MQ_LIST_EACH(struct file, file, &disk->volume->unsynced_files, in_unsynced)
     {
         mq_list_remove(&file->in_unsynced);
         file->durable.exists = file->cached.exists;
@@ -83,9 +85,10 @@ static int perform(struct mq_sim_disk *disk, const struct mq_disk_step *step)
         return 0;
     }
     if (step->action == MQ_DISK_CREATE) {
-        struct file *file = mq_map_obtain(&disk->files, mq_slice_of(step->name), sizeof *file);
+        struct file *file =
+            mq_map_obtain(&disk->volume->files, mq_slice_of(step->name), sizeof *file);
         file->cached.exists = true;
-        mq_list_append(&disk->unsynced_files, &file->in_unsynced);
+        mq_list_append(&disk->volume->unsynced_files, &file->in_unsynced);
         return grow(disk, file, step->offset);
     }
     struct file *file = find_file(disk, step->name);
@@ -102,12 +105,13 @@ static int perform(struct mq_sim_disk *disk, const struct mq_disk_step *step)
         return EIO;
     }
     if (step->action == MQ_DISK_SYNC) {
-        mq_contents_make_durable(&disk->pool, &file->contents, file->dirty_start, file->dirty_end);
+        mq_contents_make_durable(&disk->volume->pool, &file->contents, file->dirty_start,
+                                 file->dirty_end);
         file->durable.size = file->cached.size;
     } else {
-        disk->used_bytes -= file->cached.size;
-        mq_contents_clear_cache(&disk->pool, &file->contents);
-        mq_list_append(&disk->unsynced_files, &file->in_unsynced);
+        disk->volume->used_bytes -= file->cached.size;
+        mq_contents_clear_cache(&disk->volume->pool, &file->contents);
+        mq_list_append(&disk->volume->unsynced_files, &file->in_unsynced);
         file->cached = (struct entry){0};
     }
     file->dirty_start = file->dirty_end = 0;
@@ -125,6 +129,10 @@ static void proceed(struct mq_sim_disk *disk)
 {
     struct mq_disk_job *job = disk->job;
     int64_t cost_ns = 0;
+    if (disk->cuts) {
+        disk->resume = proceed;
+        return;
+    }
     while (job->completed < job->count && !job->error) {
         const struct mq_disk_step *step = &job->steps[job->completed];
         if (is_sync(step)) {
@@ -144,10 +152,13 @@ static void proceed(struct mq_sim_disk *disk)
                    MQ_MAX(start_ns, disk->not_before_ns ? *disk->not_before_ns : 0) + cost_ns);
 }
 
-static void end_wait(void *context)
+static void end_wait(struct mq_sim_disk *disk)
 {
-    struct mq_sim_disk *disk = context;
     struct mq_disk_job *job = disk->job;
+    if (disk->cuts) {
+        disk->resume = end_wait;
+        return;
+    }
     if (job->completed < job->count && !job->error) {
         job->error = perform(disk, &job->steps[job->completed]);
         job->completed += !job->error;
@@ -158,6 +169,14 @@ static void end_wait(void *context)
         disk->job = NULL;
         job->done(job);
     }
+}
+
+static void on_wait(void *context)
+{
+    struct mq_sim_disk *disk = context;
+    void (*resume)(struct mq_sim_disk *) = disk->resume ? disk->resume : end_wait;
+    disk->resume = NULL;
+    resume(disk);
 }
 
 static void submit(struct mq_disk *base, struct mq_disk_job *job)
@@ -184,13 +203,13 @@ static int64_t read_file(struct mq_disk *disk, const char *name, uint64_t offset
         return -ENOENT;
     }
     size = offset < file->cached.size ? MQ_MIN(size, file->cached.size - offset) : 0;
-    mq_contents_read(&sim_of(disk)->pool, &file->contents, offset, into, size);
+    mq_contents_read(&sim_of(disk)->volume->pool, &file->contents, offset, into, size);
     return (int64_t)size;
 }
 
 static void list(struct mq_disk *disk, void (*each)(void *context, const char *name), void *context)
 {
-    MQ_MAP_EACH(struct file, file, &sim_of(disk)->files)
+    MQ_MAP_EACH(struct file, file, &sim_of(disk)->volume->files)
     {
         if (file->cached.exists) {
             each(context, mq_map_key(&file->in_map).data);
@@ -201,36 +220,67 @@ static void list(struct mq_disk *disk, void (*each)(void *context, const char *n
 static uint64_t free_bytes(struct mq_disk *base)
 {
     const struct mq_sim_disk *disk = sim_of(base);
-    return disk->capacity_bytes - MQ_MIN(disk->used_bytes, disk->capacity_bytes);
+    return disk->volume->capacity_bytes -
+           MQ_MIN(disk->volume->used_bytes, disk->volume->capacity_bytes);
 }
 
 void mq_sim_disk_init(struct mq_sim_disk *disk, struct mq_process *process,
                       int64_t (*time_sync)(struct mq_sim_disk *disk), double bandwidth)
 {
     *disk = (struct mq_sim_disk){
-        .disk = {"data", submit, size_of, read_file, list, free_bytes},
+        .disk = {.folder = "data",
+                 .submit = submit,
+                 .size = size_of,
+                 .read = read_file,
+                 .list = list,
+                 .free_bytes = free_bytes,
+                 .epochs = &mq_sim_epochs},
         .time_sync = time_sync,
         .bandwidth = bandwidth,
         .capacity_bytes = UINT64_MAX,
         .pool.memory_bytes_max = MEMORY_BYTES_MAX,
     };
-    mq_timer_init(&disk->wait, process, end_wait, disk);
+    mq_timer_init(&disk->wait, process, on_wait, disk);
+    disk->volume = disk->next_sharer = disk;
+}
+
+void mq_sim_disk_share(struct mq_sim_disk *disk, struct mq_sim_disk *owner)
+{
+    disk->volume = owner;
+    disk->next_sharer = owner->next_sharer;
+    owner->next_sharer = disk;
+}
+
+void mq_sim_disk_cut_off(struct mq_sim_disk *disk, bool cut)
+{
+    disk->cuts = cut ? disk->cuts + 1 : disk->cuts - 1;
+    if (!disk->cuts && disk->resume) {
+        mq_timer_start(&disk->wait, disk->wait.process->loop->now_ns);
+    }
+    if (!disk->cuts && disk->unlocks_after_cut) {
+        disk->epoch_locked = 0;
+        disk->unlocks_after_cut = false;
+    }
 }
 
 void mq_sim_disk_fini(struct mq_sim_disk *disk)
 {
     mq_sim_disk_abandon(disk);
-    MQ_MAP_EACH(struct file, file, &disk->files)
+    disk->volume = disk;
+    MQ_RELEASE(disk->marks);
+    MQ_MAP_EACH(struct file, file, &disk->volume->files)
     {
         delete_file(disk, file);
     }
-    mq_shelf_fini(&disk->pool.shelf);
+    mq_shelf_fini(&disk->volume->pool.shelf);
 }
 
 void mq_sim_disk_abandon(struct mq_sim_disk *disk)
 {
     mq_timer_stop(&disk->wait);
     disk->job = NULL;
+    disk->resume = NULL;
+    mq_sim_epochs.lock(&disk->disk, 0);
 }
 
 static void tear(struct mq_sim_disk *disk, struct file *file, struct mq_random *random)
@@ -245,7 +295,7 @@ static void tear(struct mq_sim_disk *disk, struct file *file, struct mq_random *
     for (uint64_t start = file->dirty_start; start < file->dirty_end;) {
         uint64_t end = MQ_MIN((start / SECTOR_BYTES + 1) * SECTOR_BYTES, file->dirty_end);
         if (mq_random_below(random, 4) < survivors_in_four) {
-            mq_contents_make_durable(&disk->pool, &file->contents, start, end);
+            mq_contents_make_durable(&disk->volume->pool, &file->contents, start, end);
             file->durable.size = MQ_MAX(file->durable.size, end);
         }
         start = end;
@@ -255,8 +305,14 @@ static void tear(struct mq_sim_disk *disk, struct file *file, struct mq_random *
 void mq_sim_disk_cut_power(struct mq_sim_disk *disk, struct mq_random *torn)
 {
     mq_sim_disk_abandon(disk);
-    disk->used_bytes = 0;
-    MQ_MAP_EACH(struct file, file, &disk->files)
+    if (disk->epoch_locked_last == disk->volume->marks.count) {
+        disk->epoch_locked = disk->epoch_locked_last;
+    }
+    if (mq_sim_epochs_locked(disk, 1, UINT64_MAX)) {
+        return; /* what is in the cache may be another machine's, or have been read by it */
+    }
+    disk->volume->used_bytes = 0;
+    MQ_MAP_EACH(struct file, file, &disk->volume->files)
     {
         if (torn) {
             tear(disk, file, torn);
@@ -266,16 +322,16 @@ void mq_sim_disk_cut_power(struct mq_sim_disk *disk, struct mq_random *torn)
             continue;
         }
         file->cached = file->durable;
-        mq_contents_revert(&disk->pool, &file->contents);
+        mq_contents_revert(&disk->volume->pool, &file->contents);
         file->dirty_start = file->dirty_end = 0;
-        disk->used_bytes += file->cached.size;
+        disk->volume->used_bytes += file->cached.size;
     }
 }
 
 void mq_sim_disk_fill(struct mq_sim_disk *disk, bool full)
 {
-    disk->fillers = full ? disk->fillers + 1 : disk->fillers - 1;
-    if (full || !disk->fillers) {
-        disk->capacity_bytes = full ? disk->used_bytes : UINT64_MAX;
+    disk->volume->fillers = full ? disk->volume->fillers + 1 : disk->volume->fillers - 1;
+    if (full || !disk->volume->fillers) {
+        disk->volume->capacity_bytes = full ? disk->volume->used_bytes : UINT64_MAX;
     }
 }

@@ -5,7 +5,7 @@
 
 #include "broker/base/slice.h"
 
-enum { MQ_DISK_NAME_BYTES = 32, MQ_DISK_STEPS_MAX = 8 };
+enum { MQ_DISK_NAME_BYTES = 48, MQ_DISK_STEPS_MAX = 8 };
 
 enum mq_disk_action {
     MQ_DISK_CREATE, /* makes the file if it is missing, and reserves `offset` bytes of zeros */
@@ -31,6 +31,28 @@ struct mq_disk_job {
     void (*done)(struct mq_disk_job *job);
 };
 
+struct mq_disk;
+
+/* What the programs that share a folder use to take turns. Epochs count from 1; each has a lock and
+ * a mark. Unless it says otherwise, a call returns an errno. */
+struct mq_disk_epochs {
+    /* The highest whose mark has been written, or 0, or a negative errno. */
+    int64_t (*last)(struct mq_disk *disk);
+    int (*read_mark)(struct mq_disk *disk, uint64_t epoch, uint64_t *mark);
+    int (*write_mark)(struct mq_disk *disk, uint64_t epoch, uint64_t mark);
+    /* EAGAIN if another program has it. Epoch 0 unlocks, as does death. */
+    int (*lock)(struct mq_disk *disk, uint64_t epoch);
+    /* Any of these, by another program. True if there is no telling. */
+    bool (*is_locked)(struct mq_disk *disk, uint64_t first, uint64_t last);
+};
+
+/* This program's turn. Zeroed if it has the folder to itself. */
+struct mq_disk_tenure {
+    uint64_t epoch, mark;
+    bool has_rivals; /* the holder of an earlier epoch was alive when it began, and may yet write */
+    bool is_over;
+};
+
 struct mq_disk {
     const char *folder; /* for messages */
     void (*submit)(struct mq_disk *disk, struct mq_disk_job *job);
@@ -41,6 +63,8 @@ struct mq_disk {
     void (*list)(struct mq_disk *disk, void (*each)(void *context, const char *name),
                  void *context);
     uint64_t (*free_bytes)(struct mq_disk *disk);
+    const struct mq_disk_epochs *epochs;
+    struct mq_disk_tenure tenure;
 };
 
 #endif

@@ -42,6 +42,10 @@ static const struct mq_field http_fields[] = {
 };
 
 static const struct mq_field broker_fields[] = {
+    {MQ_FIELD("name", TEXT, struct mq_settings, name)},
+    {MQ_FIELD("links", NODE, struct mq_settings, links)},
+    {MQ_FIELD("store", TEXT, struct mq_settings, store)},
+    {MQ_FIELD("lease", DURATION, struct mq_settings, lease_ns), .least = 1e8, .most = 3600e9},
     {MQ_FIELD("sync", CHOICE, struct mq_settings, sync), .choices = sync_words},
     {MQ_FIELD("queues", NODE, struct mq_settings, queues.node)},
     {MQ_FIELD("topics", NODE, struct mq_settings, topics.node)},
@@ -172,6 +176,7 @@ bool mq_settings_read(struct mq_settings *settings, const struct mq_node *node,
                       struct mq_error *error)
 {
     *settings = (struct mq_settings){
+        .lease_ns = 5 * MQ_SECOND,
         .memory_bytes = INT64_C(2) << 30,
         .page_after_bytes = INT64_C(32) << 20,
         .page_file_bytes = INT64_C(2) << 20,

@@ -38,6 +38,10 @@ struct mq_policies {
 };
 
 struct mq_settings {
+    const char *name;            /* in a network; NULL if not given */
+    const struct mq_node *links; /* NULL if not given */
+    const char *store;           /* a URL; NULL for the journal */
+    int64_t lease_ns;            /* how long a hung primary keeps its place */
     enum mq_sync sync;
     struct mq_policies queues, topics;
     int64_t memory_bytes;

@@ -67,6 +67,12 @@ struct mq_store {
     bool (*fetch)(struct mq_store *store, const struct mq_record *record, struct mq_buffer *bytes);
     void (*discard)(struct mq_store *store, struct mq_record *record); /* releases every holder */
 
+    /* Copies in a record of another store under its own id, with its holders and its `crashed`
+     * mark, and takes over the bulk of a stowed one. */
+    struct mq_record *(*adopt)(struct mq_store *store, const struct mq_record *record,
+                               uint64_t order, struct mq_slice payload, struct mq_buffer *bulk);
+    uint64_t (*order_of)(const struct mq_record *record); /* 0 unless it is stowed */
+
     /* Somebody waits for `position`. Without this, changes become durable at leisure. */
     void (*hasten)(struct mq_store *store, uint64_t position);
     void (*close)(struct mq_store *store); /* ends in `stopped` */

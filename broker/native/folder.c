@@ -9,6 +9,8 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "broker/native/lease_file.h"
+
 enum { SMALL_JOB_BYTES = 512 << 10, CHATTER_BYTES = 4096, ZEROS_BYTES = 64 << 10 };
 
 #define QUICK_NS (500 * MQ_US)
@@ -74,6 +76,7 @@ static int perform(struct mq_folder *folder, const struct mq_disk_step *step)
         return fsync(folder->directory) == 0 ? 0 : errno;
     }
     if (step->action == MQ_DISK_REMOVE) {
+        close_file(folder); /* or a later step on that name would reach the removed file */
         return unlinkat(folder->directory, step->name, 0) == 0 || errno == ENOENT ? 0 : errno;
     }
     if (!open_file(folder, step)) {
@@ -218,12 +221,19 @@ bool mq_folder_make(const char *path, mode_t mode, struct mq_error *error)
     return made;
 }
 
-bool mq_folder_open(struct mq_folder *folder, struct mq_native *native, const char *path,
-                    struct mq_error *error)
+static bool open_locked(struct mq_folder *folder, struct mq_native *native, const char *path,
+                        int lock, struct mq_error *error)
 {
-    *folder = (struct mq_folder){.disk = {path, submit, size_of, read_file, list, free_bytes},
+    *folder = (struct mq_folder){.disk = {.folder = path,
+                                          .submit = submit,
+                                          .size = size_of,
+                                          .read = read_file,
+                                          .list = list,
+                                          .free_bytes = free_bytes,
+                                          .epochs = &mq_lease_file_epochs},
                                  .native = native,
                                  .directory = -1,
+                                 .lease_file = -1,
                                  .file = -1,
                                  .process.loop = &native->loop,
                                  .usual_ns = 2 * QUICK_NS};
@@ -235,7 +245,7 @@ bool mq_folder_open(struct mq_folder *folder, struct mq_native *native, const ch
     if (folder->directory < 0) {
         return MQ_FAIL(error, "cannot open %s: %s", path, strerror(errno));
     }
-    if (flock(folder->directory, LOCK_EX | LOCK_NB) != 0) {
+    if (flock(folder->directory, lock | LOCK_NB) != 0) {
         mq_error_set(error, "cannot lock %s: %s", path,
                      errno == EWOULDBLOCK ? "another mqlabd is using it" : strerror(errno));
         mq_folder_close(folder);
@@ -244,9 +254,25 @@ bool mq_folder_open(struct mq_folder *folder, struct mq_native *native, const ch
     return true;
 }
 
+bool mq_folder_open(struct mq_folder *folder, struct mq_native *native, const char *path,
+                    struct mq_error *error)
+{
+    return open_locked(folder, native, path, LOCK_EX, error);
+}
+
+bool mq_folder_share(struct mq_folder *folder, struct mq_native *native, const char *path,
+                     struct mq_error *error)
+{
+    return open_locked(folder, native, path, LOCK_SH, error) && mq_lease_file_open(folder, error);
+}
+
 void mq_folder_close(struct mq_folder *folder)
 {
     close_file(folder);
+    if (folder->lease_file >= 0) {
+        close(folder->lease_file);
+    }
+    folder->lease_file = -1;
     if (folder->directory >= 0) {
         close(folder->directory);
     }

@@ -1,4 +1,4 @@
-/* folder.h: the native environment's disk: a private folder, locked against a second writer. */
+/* folder.h: the native environment's disk: a private folder. */
 #ifndef MQ_NATIVE_FOLDER_H
 #define MQ_NATIVE_FOLDER_H
 
@@ -9,6 +9,7 @@ struct mq_folder {
     struct mq_disk disk;
     struct mq_native *native;
     int directory;
+    int lease_file; /* -1 unless the folder is shared */
     uv_work_t work;
     /* See is_worth_no_thread. */
     struct mq_process process;
@@ -21,9 +22,14 @@ struct mq_folder {
     char file_name[MQ_DISK_NAME_BYTES];
 };
 
-/* Makes the folder and its parents if they are missing. The path is borrowed. */
+/* For this program alone. Makes the folder and its parents if they are missing. The path is
+ * borrowed. */
 bool mq_folder_open(struct mq_folder *folder, struct mq_native *native, const char *path,
                     struct mq_error *error);
+
+/* The same for a broker, which takes turns with others by the disk's `epochs`. */
+bool mq_folder_share(struct mq_folder *folder, struct mq_native *native, const char *path,
+                     struct mq_error *error);
 void mq_folder_close(struct mq_folder *folder);
 
 /* Like `mkdir -p`, with `mode` for the last part only. What it makes survives a power cut. */

@@ -50,7 +50,8 @@ static bool restore(void *context, struct mq_record *record, struct mq_slice pay
         return inspection->copy;
     }
     if (live_count && inspection->copy) {
-        mq_journal_adopt(inspection->copy, record, payload, &inspection->bulk);
+        inspection->copy->adopt(inspection->copy, record, mq_journal_order_of(record), payload,
+                                &inspection->bulk);
     }
     return true;
 }
@@ -131,7 +132,7 @@ bool mq_inspect_store(struct mq_env *env, struct mq_disk *disk, const struct mq_
                              recovery.torn_bytes);
         }
         describe(inspection.core, report);
-        mq_buffer_fini(&recovery.tail);
+        mq_recovery_fini(&recovery);
     }
     mq_core_free(inspection.core);
     mq_catalog_fini(catalog);

@@ -1,5 +1,7 @@
 #include "broker/server/server.h"
 
+#include <errno.h>
+
 #include "broker/protocol/amqp_adapter.h"
 #include "broker/protocol/mqtt_adapter.h"
 #include "broker/protocol/openwire_adapter.h"
@@ -7,6 +9,8 @@
 #include "broker/protocol/stomp_adapter.h"
 #include "broker/protocol/websocket_adapter.h"
 #include "broker/store/journal.h"
+
+#define PORT_RETRY_NS (20 * MQ_MS)
 
 static const struct mq_adapter *const adapters[MQ_PROTOCOL_COUNT] = {
     [MQ_PROTOCOL_STOMP] = &mq_stomp_adapter, [MQ_PROTOCOL_OPENWIRE] = &mq_openwire_adapter,
@@ -18,7 +22,7 @@ struct port {
     struct mq_listener listener;
     struct mq_server *server;
     struct mq_url url;
-    bool listening;
+    bool listening, is_awaited;
 };
 
 struct mq_server {
@@ -27,7 +31,7 @@ struct mq_server {
     struct mq_store *store;
     struct mq_connections connections;
     MQ_ARRAY(struct port) ports;
-    struct mq_timer report;
+    struct mq_timer report, listen_again;
     struct mq_error failure; /* empty if there is none */
 };
 
@@ -70,6 +74,27 @@ void mq_server_stop(struct mq_server *server)
     }
 }
 
+static void reset_connections(struct mq_server *server)
+{
+    MQ_LIST_EACH(struct mq_connection, connection, &server->connections.all, link)
+    {
+        if (connection->stream) {
+            mq_stream_reset(connection->stream);
+            connection->stream = NULL;
+        }
+        mq_connection_free(connection);
+    }
+}
+
+void mq_server_abandon(struct mq_server *server)
+{
+    if (server->core) {
+        reset_connections(server);
+        stop_serving(server);
+        server->store->close(server->store);
+    }
+}
+
 static void accept_stream(struct mq_listener *listener, struct mq_stream *stream)
 {
     const struct port *port = MQ_OWNER(listener, struct port, listener);
@@ -86,9 +111,22 @@ static void on_ready(void *context)
     struct mq_env *env = server->options.env;
     MQ_EACH(port, server->ports)
     {
-        port->listening =
-            server->core && env->calls->listen(env, &port->listener, &server->failure);
+        if (port->listening || !server->core) {
+            continue;
+        }
+        struct mq_error error;
+        port->listening = env->calls->listen(env, &port->listener, &error);
+        if (!port->listening && server->options.awaits_ports &&
+            strcasestr(error.message, strerror(EADDRINUSE))) {
+            if (!port->is_awaited) {
+                mq_env_log(env, "%s; waiting for it", error.message);
+            }
+            port->is_awaited = true;
+            mq_timer_start(&server->listen_again, mq_env_now_ns(env) + PORT_RETRY_NS);
+            continue;
+        }
         if (!port->listening) {
+            server->failure = error;
             mq_server_stop(server);
             return;
         }
@@ -127,6 +165,7 @@ static void report(void *context)
 {
     struct mq_server *server = context;
     struct mq_error failure = server->failure;
+    reset_connections(server); /* any that are left have outlived the store */
     stop_serving(server);
     server->options.stopped(server->options.context, failure.message[0] ? failure.message : NULL);
 }
@@ -137,6 +176,7 @@ struct mq_server *mq_server_start(const struct mq_server_options *options, struc
     server->options = *options;
     server->core = server->connections.core = mq_core_new(options->env, options->settings);
     mq_timer_init(&server->report, &options->env->process, report, server);
+    mq_timer_init(&server->listen_again, &options->env->process, on_ready, server);
     for (int protocol = 0; protocol < MQ_PROTOCOL_COUNT; protocol++) {
         server->connections.adapters[protocol] = adapters[protocol];
         server->connections.scratches[protocol] = mq_alloc(adapters[protocol]->scratch_bytes);
@@ -150,7 +190,9 @@ struct mq_server *mq_server_start(const struct mq_server_options *options, struc
     }
     struct mq_store_observer observer = {server, on_restore, on_ready, on_advanced, on_stopped};
     server->store =
-        mq_journal_open(options->env, options->disk, options->settings, &observer, error);
+        options->open_store
+            ? options->open_store(options->store_context, &observer, error)
+            : mq_journal_open(options->env, options->disk, options->settings, &observer, error);
     if (!server->store) {
         mq_server_free(server);
         return NULL;
@@ -166,6 +208,7 @@ void mq_server_free(struct mq_server *server)
         server->store->free(server->store);
     }
     mq_timer_stop(&server->report);
+    mq_timer_stop(&server->listen_again);
     for (int protocol = 0; protocol < MQ_PROTOCOL_COUNT; protocol++) {
         adapters[protocol]->scratch_fini(server->connections.scratches[protocol]);
         free(server->connections.scratches[protocol]);

@@ -4,6 +4,7 @@
 
 #include "broker/base/disk.h"
 #include "broker/base/settings.h"
+#include "broker/base/store.h"
 #include "broker/base/url.h"
 
 struct mq_server;
@@ -17,6 +18,11 @@ struct mq_server_options {
     /* The server has stopped, cleanly if `failure` is NULL. It may be freed in here. */
     void (*stopped)(void *context, const char *failure);
     void *context;
+    /* Opens another store than the journal on `disk`, as mq_journal_open does. May be NULL. */
+    struct mq_store *(*open_store)(void *store_context, const struct mq_store_observer *observer,
+                                   struct mq_error *error);
+    void *store_context;
+    bool awaits_ports; /* if they are in use, as by a hung predecessor on this machine */
 };
 
 /* Recovers the store, and listens as soon as that is open. NULL if the store is refused. */
@@ -27,6 +33,10 @@ uint64_t mq_server_memory_bytes(const struct mq_server *server);
 
 /* Closes every connection and seals the store. */
 void mq_server_stop(struct mq_server *server);
+
+/* For a server that has lost its lease: drops every connection with whatever it has not yet sent,
+ * and closes the store. */
+void mq_server_abandon(struct mq_server *server);
 
 /* At any time when no disk job is running; without a stop, this is a crash. */
 void mq_server_free(struct mq_server *server);

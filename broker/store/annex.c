@@ -6,10 +6,14 @@
 #include "broker/base/hash.h"
 #include "broker/base/map.h"
 
-struct mq_segment_name mq_annex_name(uint64_t id)
+struct mq_segment_name mq_annex_name(uint64_t id, uint64_t generation)
 {
     struct mq_segment_name name;
-    snprintf(name.text, sizeof name.text, "%010" PRIu64 ".page", id);
+    if (generation) {
+        snprintf(name.text, sizeof name.text, "%010" PRIu64 "-%" PRIu64 ".page", id, generation);
+    } else {
+        snprintf(name.text, sizeof name.text, "%010" PRIu64 ".page", id);
+    }
     return name;
 }
 
@@ -38,7 +42,7 @@ bool mq_annex_read(const struct mq_catalog *catalog, const struct mq_record *rec
 {
     const struct mq_stowed_head *head =
         mq_placed_stowed(MQ_OWNER(record, struct mq_placed, record));
-    struct mq_segment_name name = mq_annex_name(record->id);
+    struct mq_segment_name name = mq_annex_name(record->id, head->generation);
     struct mq_disk *disk = catalog->disk;
     int64_t size = disk->size(disk, name.text);
     if (bytes && size >= (int64_t)head->size_bytes) {
@@ -63,17 +67,21 @@ bool mq_annex_read(const struct mq_catalog *catalog, const struct mq_record *rec
 struct search {
     struct mq_annex *annex;
     struct mq_catalog *catalog;
-    struct mq_map named; /* by id */
+    struct mq_map named; /* by file name */
 };
 
 static void note_file(void *context, const char *name)
 {
     struct search *search = context;
     struct mq_slice rest = mq_slice_of(name);
+    struct mq_slice stem = mq_slice_split(&rest, '.');
     uint64_t id = 0;
-    if (mq_slice_to_number(mq_slice_split(&rest, '.'), &id) &&
-        strcmp(name, mq_annex_name(id).text) == 0 && !mq_map_find(&search->named, MQ_KEY(id))) {
-        MQ_PUSH(search->annex->doomed) = (struct mq_doomed){id, 0};
+    uint64_t generation = 0;
+    if (mq_slice_to_number(mq_slice_split(&stem, '-'), &id) &&
+        (!stem.size || mq_slice_to_number(stem, &generation)) &&
+        strcmp(name, mq_annex_name(id, generation).text) == 0 &&
+        !mq_map_find(&search->named, mq_slice_of(name))) {
+        MQ_PUSH(search->annex->doomed) = (struct mq_doomed){id, generation, 0};
         search->catalog->next_id = MQ_MAX(search->catalog->next_id, id + 1);
     }
 }
@@ -86,7 +94,9 @@ void mq_annex_find_orphans(struct mq_annex *annex, struct mq_catalog *catalog)
         MQ_LIST_EACH(struct mq_placed, placed, &segment->records, link)
         {
             if (placed->record.is_stowed) {
-                mq_map_insert(&search.named, MQ_KEY(placed->record.id), sizeof(struct mq_map_node));
+                struct mq_segment_name name =
+                    mq_annex_name(placed->record.id, mq_placed_stowed(placed)->generation);
+                mq_map_insert(&search.named, mq_slice_of(name.text), sizeof(struct mq_map_node));
             }
         }
     }

@@ -10,12 +10,12 @@
 struct mq_annex {
     struct mq_list waiting; /* of mq_stowing; the first may be being written */
     MQ_ARRAY(struct mq_doomed {
-        uint64_t id;
+        uint64_t id, generation;
         uint64_t position; /* that must be durable first */
     }) doomed;
 };
 
-struct mq_segment_name mq_annex_name(uint64_t id);
+struct mq_segment_name mq_annex_name(uint64_t id, uint64_t generation);
 
 /* Takes over the bytes. */
 struct mq_stowing *mq_annex_add(struct mq_annex *annex, uint64_t id, struct mq_buffer *bytes,

@@ -6,7 +6,7 @@
 #include "broker/base/hash.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structures are stored as they stand");
-_Static_assert(sizeof(struct mq_manifest) == 56 && sizeof(struct mq_segment_head) == 48 &&
+_Static_assert(sizeof(struct mq_manifest) == 56 && sizeof(struct mq_segment_head) == 56 &&
                    sizeof(struct mq_batch_head) == 32 && sizeof(struct mq_record_head) == 32 &&
                    sizeof(struct mq_holder) == 16,
                "the stored layout is fixed");
@@ -25,6 +25,24 @@ uint64_t mq_segment_number(const char *name)
     bool valid = mq_slice_to_number(mq_slice_split(&rest, '.'), &number) &&
                  strcmp(name, mq_segment_name(number).text) == 0;
     return valid ? number : 0;
+}
+
+struct mq_segment_name mq_manifest_name(uint64_t generation)
+{
+    struct mq_segment_name name = {MQ_MANIFEST_NAME};
+    if (generation) {
+        snprintf(name.text, sizeof name.text, MQ_MANIFEST_NAME ".%" PRIu64, generation);
+    }
+    return name;
+}
+
+bool mq_manifest_generation(const char *name, uint64_t *generation)
+{
+    struct mq_slice rest = mq_slice_of(name);
+    *generation = 0;
+    return mq_slice_take(&rest, mq_slice_of(MQ_MANIFEST_NAME)) &&
+           (!rest.size || mq_slice_to_number(mq_slice_from(rest, 1), generation)) &&
+           strcmp(name, mq_manifest_name(*generation).text) == 0;
 }
 
 static uint64_t checksum_of(const void *bytes, size_t size_bytes, uint64_t seed)

@@ -5,7 +5,12 @@
  *     a batch           mq_batch_head, then records; it counts whole or not at all
  *     a record          mq_record_head; for a put, then mq_holder[] and the payload
  *     a stowed record   a put whose payload starts with mq_stowed_head, and which may list no
- * holders 0000004711.page   the bulk of the stowed record with that id
+ *                       holders
+ *     0000004711.page   the bulk of the stowed record with that id
+ *
+ * A broker that takes over from one that is still alive begins a *generation*, numbered by its
+ * epoch, and from then on writes only files that the other cannot name. For generation 7 these are
+ * manifest.7, 70000000001.log onwards, and 0000004711-7.page. The newest valid manifest counts.
  *
  * Every structure starts with a checksum (XXH3) of the rest of itself. */
 #ifndef MQ_STORE_FORMAT_H
@@ -17,6 +22,8 @@
 
 #define MQ_MANIFEST_NAME "manifest"
 #define MQ_JOURNAL_MAGIC "mqlabjnl"
+
+#define MQ_GENERATION_SEGMENTS UINT64_C(10000000000)
 
 enum { MQ_JOURNAL_VERSION = 1 };
 
@@ -36,7 +43,8 @@ struct mq_segment_head {
     uint64_t number;
     uint64_t salt;           /* random, so that no message body can pass for a batch */
     uint64_t reserved_bytes; /* a shorter file has been cut */
-    uint64_t previous_bytes; /* where the segment before this one ends */
+    /* The segment before this one, and where that ends. Whatever follows there came too late. */
+    uint64_t previous_number, previous_bytes;
 };
 
 /* Its checksum is seeded with the segment's salt plus the batch's offset. */
@@ -57,7 +65,7 @@ enum mq_record_type {
 struct mq_stowed_head {
     uint64_t order; /* it is restored as if it had this id */
     uint64_t holder_count;
-    uint64_t size_bytes, checksum; /* of its file */
+    uint64_t generation, size_bytes, checksum; /* of its file */
 };
 
 struct mq_record_head {
@@ -80,6 +88,11 @@ struct mq_segment_name mq_segment_name(uint64_t number);
 
 /* 0 if it is not a segment's name. */
 uint64_t mq_segment_number(const char *name);
+
+struct mq_segment_name mq_manifest_name(uint64_t generation);
+
+/* False if it is not a manifest's name. */
+bool mq_manifest_generation(const char *name, uint64_t *generation);
 
 /* Sets, or checks, the checksum at the start of `size_bytes` bytes. Signing returns it. */
 uint64_t mq_format_sign(void *bytes, size_t size_bytes, uint64_t seed);

@@ -35,19 +35,21 @@ static struct mq_stowing *stow(struct mq_store *store, struct mq_buffer *bytes, 
     return mq_annex_add(&journal->annex, journal->catalog.next_id++, bytes, order);
 }
 
-static struct mq_placed *keep(struct mq_stowing *stowing, uint8_t kind, uint32_t holder_count)
+static struct mq_placed *keep(const struct mq_journal *journal, struct mq_stowing *stowing,
+                              uint8_t kind, uint32_t holder_count)
 {
     stowing->kept = true;
     return mq_catalog_new_stowed(stowing->id, kind,
                                  &(struct mq_stowed_head){stowing->order, holder_count,
-                                                          stowing->size_bytes, stowing->checksum});
+                                                          journal->generation, stowing->size_bytes,
+                                                          stowing->checksum});
 }
 
 static struct mq_record *put_stowed(struct mq_store *store, struct mq_stowing *stowing,
                                     uint8_t kind, struct mq_slice payload, uint32_t holder_count)
 {
     struct mq_journal *journal = journal_of(store);
-    struct mq_placed *placed = keep(stowing, kind, holder_count);
+    struct mq_placed *placed = keep(journal, stowing, kind, holder_count);
     mq_batch_put(&journal->filling, &journal->catalog, placed, payload);
     mq_writer_note_change(journal);
     return &placed->record;
@@ -64,31 +66,43 @@ static bool fetch(struct mq_store *store, const struct mq_record *record, struct
     return fetched;
 }
 
-void mq_journal_adopt(struct mq_store *store, const struct mq_record *record,
-                      struct mq_slice payload, struct mq_buffer *bulk)
+uint64_t mq_journal_order_of(const struct mq_record *record)
+{
+    return record->is_stowed ? mq_placed_stowed(MQ_OWNER(record, struct mq_placed, record))->order
+                             : 0;
+}
+
+static struct mq_record *adopt(struct mq_store *store, const struct mq_record *record,
+                               uint64_t order, struct mq_slice payload, struct mq_buffer *bulk)
 {
     struct mq_journal *journal = journal_of(store);
-    uint64_t order =
-        record->is_stowed ? mq_placed_stowed(MQ_OWNER(record, struct mq_placed, record))->order : 0;
     struct mq_placed *placed =
-        record->is_stowed ? keep(mq_annex_add(&journal->annex, record->id, bulk, order),
+        record->is_stowed ? keep(journal, mq_annex_add(&journal->annex, record->id, bulk, order),
                                  record->kind, record->holder_count)
                           : mq_catalog_new_record(record->id, record->kind, record->holder_count);
     if (record->holders) {
         memcpy(mq_catalog_holders(&placed->record), record->holders,
                record->holder_count * sizeof *record->holders);
     }
-    journal->manifest.crashed_below_id = journal->catalog.next_id =
-        MQ_MAX(journal->catalog.next_id, record->id + 1);
+    placed->record.live_count = record->live_count;
+    placed->record.crashed = record->crashed;
+    journal->catalog.next_id = MQ_MAX(journal->catalog.next_id, record->id + 1);
+    if (record->crashed) {
+        journal->manifest.crashed_below_id =
+            MQ_MAX(journal->manifest.crashed_below_id, record->id + 1);
+    }
     mq_batch_put(&journal->filling, &journal->catalog, placed, payload);
+    return &placed->record;
 }
 
 static void free_record(struct mq_journal *journal, struct mq_record *record)
 {
+    struct mq_placed *placed = MQ_OWNER(record, struct mq_placed, record);
     if (record->is_stowed) {
-        MQ_PUSH(journal->annex.doomed) = (struct mq_doomed){record->id, journal->store.position};
+        MQ_PUSH(journal->annex.doomed) = (struct mq_doomed){
+            record->id, mq_placed_stowed(placed)->generation, journal->store.position};
     }
-    mq_catalog_free_record(&journal->catalog, MQ_OWNER(record, struct mq_placed, record));
+    mq_catalog_free_record(&journal->catalog, placed);
 }
 
 static void release(struct mq_store *store, struct mq_record *record, uint32_t holder)
@@ -134,6 +148,7 @@ static void free_journal(struct mq_store *store)
     mq_timer_stop(&journal->leisure);
     mq_timer_stop(&journal->retry);
     mq_annex_fini(&journal->annex);
+    MQ_RELEASE(journal->litter);
     mq_catalog_fini(&journal->catalog);
     mq_buffer_fini(&journal->filling.bytes);
     mq_buffer_fini(&journal->writing);
@@ -153,6 +168,8 @@ struct mq_store *mq_journal_open(struct mq_env *env, struct mq_disk *disk,
                                        .put_stowed = put_stowed,
                                        .fetch = fetch,
                                        .discard = discard,
+                                       .adopt = adopt,
+                                       .order_of = mq_journal_order_of,
                                        .hasten = hasten,
                                        .close = close_journal,
                                        .free = free_journal};
@@ -167,8 +184,9 @@ struct mq_store *mq_journal_open(struct mq_env *env, struct mq_disk *disk,
         return NULL;
     }
     mq_annex_find_orphans(&journal->annex, &journal->catalog);
-    journal->manifest = recovery.manifest;
-    journal->oldest_file = recovery.oldest_file ? recovery.oldest_file : 1;
-    mq_writer_start(journal, &recovery);
+    if (!mq_writer_start(journal, &recovery, error)) {
+        free_journal(&journal->store);
+        return NULL;
+    }
     return &journal->store;
 }

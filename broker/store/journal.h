@@ -13,9 +13,7 @@ struct mq_store *mq_journal_open(struct mq_env *env, struct mq_disk *disk,
                                  const struct mq_settings *settings,
                                  const struct mq_store_observer *observer, struct mq_error *error);
 
-/* Copies in a record of another journal under its own id, and takes over the bulk of a stowed one.
- * It counts as having lived through a crash. */
-void mq_journal_adopt(struct mq_store *store, const struct mq_record *record,
-                      struct mq_slice payload, struct mq_buffer *bulk);
+/* The store's `order_of`, for records that are read without opening it. */
+uint64_t mq_journal_order_of(const struct mq_record *record);
 
 #endif

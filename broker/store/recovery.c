@@ -10,30 +10,28 @@ static bool read_manifest(struct mq_scan *scan)
 {
     struct mq_disk *disk = scan->catalog->disk;
     struct mq_manifest *manifest = &scan->recovery->manifest;
-    disk->list(disk, mq_scan_note_file, scan->recovery);
-    /* The manifest is durable before the first segment is made, so without segments whatever is
-     * not a valid manifest is a first start that did not finish. */
-    bool loaded = mq_scan_load(scan, MQ_MANIFEST_NAME, 4096);
-    size_t size = scan->file.size;
-    bool valid = size >= offsetof(struct mq_manifest, first_segment) &&
-                 mq_format_verify(scan->file.data, size, 0);
-    if (!valid && !scan->recovery->oldest_file &&
-        (loaded || disk->size(disk, MQ_MANIFEST_NAME) == -ENOENT)) {
-        *manifest = (struct mq_manifest){
-            .magic = MQ_JOURNAL_MAGIC, .version = MQ_JOURNAL_VERSION, .first_segment = 1};
-        return true;
+    if (!mq_scan_find_manifest(scan)) {
+        /* The manifest is durable before the first segment is made, so without segments whatever is
+         * not a valid manifest is a first start that did not finish. */
+        struct mq_segment_name name = mq_manifest_name(scan->recovery->generation);
+        bool loaded = mq_scan_load(scan, name.text, sizeof *manifest);
+        if (scan->segment_files.count || (!loaded && disk->size(disk, name.text) != -ENOENT)) {
+            return loaded && mq_scan_damaged(scan, name.text, 0, "its checksum is wrong");
+        }
+        uint64_t base = scan->recovery->generation * MQ_GENERATION_SEGMENTS;
+        *manifest = (struct mq_manifest){.magic = MQ_JOURNAL_MAGIC,
+                                         .version = MQ_JOURNAL_VERSION,
+                                         .first_segment = base + 1,
+                                         .last_segment = base};
     }
-    if (!valid) {
-        return loaded && mq_scan_damaged(scan, MQ_MANIFEST_NAME, 0, "its checksum is wrong");
-    }
-    memcpy(manifest, scan->file.data, MQ_MIN(size, sizeof *manifest));
     if (manifest->version != MQ_JOURNAL_VERSION) {
         return MQ_FAIL(scan->error,
                        "%s has journal format %" PRIu64
                        " and this mqlabd reads format %d; use a newer mqlabd",
                        disk->folder, manifest->version, MQ_JOURNAL_VERSION);
     }
-    scan->recovery->crashed = manifest->last_segment && !manifest->sealed_bytes;
+    scan->recovery->crashed =
+        manifest->last_segment >= manifest->first_segment && !manifest->sealed_bytes;
     return true;
 }
 
@@ -73,17 +71,45 @@ static bool check_tail(struct mq_scan *scan, const struct mq_segment *segment)
     return true;
 }
 
-static bool read_segment(struct mq_scan *scan, uint64_t number)
+static bool follow_chain(struct mq_scan *scan)
 {
     const struct mq_manifest *manifest = &scan->recovery->manifest;
-    struct mq_segment_head head = {0};
-    uint64_t known_bytes = manifest->sealed_bytes;
-    if (number < manifest->last_segment) {
-        if (!read_segment_head(scan, number + 1, sizeof head, &head)) {
+    struct mq_stretch stretch = {manifest->last_segment, manifest->sealed_bytes};
+    for (struct mq_segment_head head = {0}; stretch.number >= manifest->first_segment;) {
+        if (!read_segment_head(scan, stretch.number, sizeof head, &head)) {
             return false;
         }
-        known_bytes = head.previous_bytes;
+        MQ_PUSH(scan->chain) = stretch;
+        stretch = (struct mq_stretch){head.previous_number, head.previous_bytes};
     }
+    return true;
+}
+
+static void find_litter(struct mq_scan *scan)
+{
+    struct mq_recovery *recovery = scan->recovery;
+    size_t unmet = scan->chain.count;
+    MQ_EACH(number, scan->segment_files)
+    {
+        while (unmet && scan->chain.items[unmet - 1].number < *number) {
+            unmet--;
+        }
+        bool is_spare = *number == recovery->manifest.last_segment + 1;
+        if (!is_spare && (!unmet || scan->chain.items[unmet - 1].number != *number)) {
+            MQ_PUSH(recovery->litter) = mq_segment_name(*number);
+        }
+    }
+    MQ_EACH(generation, scan->manifest_files)
+    {
+        if (*generation != recovery->generation) {
+            MQ_PUSH(recovery->litter) = mq_manifest_name(*generation);
+        }
+    }
+}
+
+static bool read_segment(struct mq_scan *scan, uint64_t number, uint64_t known_bytes)
+{
+    struct mq_segment_head head = {0};
     if (!read_segment_head(scan, number, known_bytes ? known_bytes : SIZE_MAX, &head)) {
         return false;
     }
@@ -108,10 +134,9 @@ bool mq_recover(struct mq_catalog *catalog, const struct mq_store_observer *obse
 {
     *recovery = (struct mq_recovery){0};
     struct mq_scan scan = {.catalog = catalog, .recovery = recovery, .error = error};
-    bool ok = read_manifest(&scan);
-    for (uint64_t number = recovery->manifest.first_segment;
-         ok && number <= recovery->manifest.last_segment; number++) {
-        ok = read_segment(&scan, number);
+    bool ok = read_manifest(&scan) && follow_chain(&scan);
+    for (size_t i = scan.chain.count; ok && i-- > 0;) {
+        ok = read_segment(&scan, scan.chain.items[i].number, scan.chain.items[i].known_bytes);
     }
     mq_buffer_fini(&scan.file);
     ok = ok && mq_scan_replay(&scan, observer);
@@ -120,9 +145,17 @@ bool mq_recover(struct mq_catalog *catalog, const struct mq_store_observer *obse
         ok = ok && (!live->put->record.is_stowed ||
                     mq_annex_read(catalog, &live->put->record, NULL, error));
     }
-    MQ_RELEASE(scan.changes);
-    if (!ok) {
-        mq_buffer_fini(&recovery->tail);
+    if (ok) {
+        find_litter(&scan);
+    } else {
+        mq_recovery_fini(recovery);
     }
+    mq_scan_fini(&scan);
     return ok;
+}
+
+void mq_recovery_fini(struct mq_recovery *recovery)
+{
+    mq_buffer_fini(&recovery->tail);
+    MQ_RELEASE(recovery->litter);
 }

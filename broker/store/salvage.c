@@ -49,38 +49,69 @@ static void read_batches(struct mq_scan *scan, struct mq_segment *segment, struc
     }
 }
 
-/* `known_bytes` is where the segment should end, or 0 if nothing says. */
-static void check_length(const struct mq_segment *segment, uint64_t known_bytes,
-                         struct mq_buffer *losses)
+/* False if it is missing or cut short. A damaged head may still have its salt, which is all that
+ * the batches need. */
+static bool load_segment(struct mq_scan *scan, uint64_t number, size_t size_max,
+                         struct mq_segment_head *head)
 {
-    if (segment && segment->size_bytes < known_bytes) {
-        mq_buffer_printf(losses, "%s, bytes %" PRIu64 " to %" PRIu64 ": cut off or zeroed\n",
-                         mq_segment_name(segment->number).text, segment->size_bytes, known_bytes);
+    bool loaded = mq_scan_load(scan, mq_segment_name(number).text, size_max) &&
+                  scan->file.size >= sizeof *head;
+    if (loaded) {
+        memcpy(head, scan->file.data, sizeof *head);
+    }
+    return loaded;
+}
+
+/* For a segment whose head is lost. Numbers have gaps only between generations. */
+static uint64_t guess_previous(const struct mq_scan *scan, uint64_t number)
+{
+    if (number % MQ_GENERATION_SEGMENTS > 1) {
+        return number - 1;
+    }
+    uint64_t previous = 0;
+    MQ_EACH(file, scan->segment_files)
+    {
+        previous = *file < number ? *file : previous;
+    }
+    return previous;
+}
+
+static void follow_chain_past_damage(struct mq_scan *scan)
+{
+    const struct mq_manifest *manifest = &scan->recovery->manifest;
+    struct mq_stretch stretch = {manifest->last_segment, manifest->sealed_bytes};
+    for (struct mq_segment_head head; stretch.number >= manifest->first_segment;) {
+        MQ_PUSH(scan->chain) = stretch;
+        bool is_whole = load_segment(scan, stretch.number, sizeof head, &head) &&
+                        mq_format_verify(&head, sizeof head, 0) && head.number == stretch.number;
+        stretch = is_whole ? (struct mq_stretch){head.previous_number, head.previous_bytes}
+                           : (struct mq_stretch){guess_previous(scan, stretch.number), 0};
     }
 }
 
-static void read_segment(struct mq_scan *scan, uint64_t number, struct mq_buffer *losses)
+static void read_segment(struct mq_scan *scan, struct mq_stretch stretch, struct mq_buffer *losses)
 {
-    struct mq_segment_name name = mq_segment_name(number);
+    struct mq_segment_name name = mq_segment_name(stretch.number);
     struct mq_segment_head head;
-    if (!mq_scan_load(scan, name.text, SIZE_MAX) || scan->file.size < sizeof head) {
+    if (!load_segment(scan, stretch.number, SIZE_MAX, &head)) {
         mq_buffer_printf(losses, "%s: the whole file, which is missing, empty or unreadable\n",
                          name.text);
         return;
     }
-    memcpy(&head, scan->file.data, sizeof head);
-    const struct mq_segment *previous = mq_segment_of(scan->catalog->segments.last);
-    if (mq_format_verify(&head, sizeof head, 0)) {
-        check_length(previous, previous && previous->number + 1 == number ? head.previous_bytes : 0,
-                     losses);
-        if (scan->file.size < head.reserved_bytes) {
-            mq_buffer_printf(losses, "%s: whatever followed byte %zu, where the file was cut\n",
-                             name.text, scan->file.size);
-        }
+    if (mq_format_verify(&head, sizeof head, 0) && scan->file.size < head.reserved_bytes) {
+        mq_buffer_printf(losses, "%s: whatever followed byte %zu, where the file was cut\n",
+                         name.text, scan->file.size);
     }
-    /* A damaged head may still have its salt, which is all that the batches need. */
-    head.number = number;
-    read_batches(scan, mq_catalog_add_segment(scan->catalog, &head), losses);
+    if (stretch.known_bytes) {
+        scan->file.size = MQ_MIN(scan->file.size, stretch.known_bytes);
+    }
+    head.number = stretch.number;
+    struct mq_segment *segment = mq_catalog_add_segment(scan->catalog, &head);
+    read_batches(scan, segment, losses);
+    if (segment->size_bytes < stretch.known_bytes) {
+        mq_buffer_printf(losses, "%s, bytes %" PRIu64 " to %" PRIu64 ": cut off or zeroed\n",
+                         name.text, segment->size_bytes, stretch.known_bytes);
+    }
 }
 
 bool mq_salvage(struct mq_catalog *catalog, const struct mq_store_observer *observer,
@@ -88,29 +119,26 @@ bool mq_salvage(struct mq_catalog *catalog, const struct mq_store_observer *obse
 {
     struct mq_recovery recovery = {.crashed = true};
     struct mq_scan scan = {.catalog = catalog, .recovery = &recovery, .error = error};
-    struct mq_manifest manifest = {0};
-    catalog->disk->list(catalog->disk, mq_scan_note_file, &recovery);
-    if (mq_scan_load(&scan, MQ_MANIFEST_NAME, sizeof manifest + 1) &&
-        scan.file.size == sizeof manifest && mq_format_verify(scan.file.data, sizeof manifest, 0)) {
-        memcpy(&manifest, scan.file.data, sizeof manifest);
-    } else {
-        manifest = (struct mq_manifest){.version = MQ_JOURNAL_VERSION,
-                                        .first_segment = MQ_MAX(recovery.oldest_file, 1),
-                                        .last_segment = recovery.newest_file};
-        mq_buffer_add_text(losses, MQ_MANIFEST_NAME
-                           ": unreadable, so a missing first or last segment would go unnoticed\n");
+    if (!mq_scan_find_manifest(&scan)) {
+        bool has_segments = scan.segment_files.count;
+        recovery.manifest =
+            (struct mq_manifest){.version = MQ_JOURNAL_VERSION,
+                                 .first_segment = has_segments ? scan.segment_files.items[0] : 1,
+                                 .last_segment = has_segments ? MQ_LAST(scan.segment_files) : 0};
+        mq_buffer_printf(losses,
+                         "%s: unreadable, so a missing first or last segment would go unnoticed\n",
+                         mq_manifest_name(recovery.generation).text);
     }
-    bool ok = manifest.version == MQ_JOURNAL_VERSION ||
+    bool ok = recovery.manifest.version == MQ_JOURNAL_VERSION ||
               MQ_FAIL(error, "%s was written by a newer mqlabd", catalog->disk->folder);
-    for (uint64_t number = manifest.first_segment; ok && number <= manifest.last_segment;
-         number++) {
-        read_segment(&scan, number, losses);
+    if (ok) {
+        follow_chain_past_damage(&scan);
     }
-    const struct mq_segment *last = mq_segment_of(catalog->segments.last);
-    check_length(last, last && last->number == manifest.last_segment ? manifest.sealed_bytes : 0,
-                 losses);
+    for (size_t i = scan.chain.count; i-- > 0;) {
+        read_segment(&scan, scan.chain.items[i], losses);
+    }
     mq_buffer_fini(&scan.file);
     ok = ok && mq_scan_replay(&scan, observer);
-    MQ_RELEASE(scan.changes);
+    mq_scan_fini(&scan);
     return ok;
 }

@@ -1,5 +1,9 @@
 #include "broker/store/scan.h"
 
+#include "broker/store/epoch.h"
+
+enum { BYTES_PER_BEAT = 1 << 20 };
+
 bool mq_scan_damaged(struct mq_scan *scan, const char *file, uint64_t offset, const char *what)
 {
     mq_catalog_report_damage(scan->catalog, file, offset, what, scan->error);
@@ -9,6 +13,7 @@ bool mq_scan_damaged(struct mq_scan *scan, const char *file, uint64_t offset, co
 bool mq_scan_load(struct mq_scan *scan, const char *name, size_t size_max)
 {
     struct mq_disk *disk = scan->catalog->disk;
+    mq_epoch_beat(disk);
     int64_t size = disk->size(disk, name);
     scan->file.size = 0;
     if (size >= 0) {
@@ -20,14 +25,53 @@ bool mq_scan_load(struct mq_scan *scan, const char *name, size_t size_max)
            MQ_FAIL(scan->error, "cannot read %s/%s: %s", disk->folder, name, strerror((int)-size));
 }
 
-void mq_scan_note_file(void *context, const char *name)
+static void note_file(void *context, const char *name)
 {
-    struct mq_recovery *recovery = context;
+    struct mq_scan *scan = context;
     uint64_t number = mq_segment_number(name);
-    if (number && (!recovery->oldest_file || number < recovery->oldest_file)) {
-        recovery->oldest_file = number;
+    if (number) {
+        MQ_PUSH(scan->segment_files) = number;
+    } else if (mq_manifest_generation(name, &number)) {
+        MQ_PUSH(scan->manifest_files) = number;
     }
-    recovery->newest_file = MQ_MAX(recovery->newest_file, number);
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return MQ_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* A generation's manifest is durable before the one before it is removed. So if an older one is
+ * valid, a newer one that is not was never finished. */
+bool mq_scan_find_manifest(struct mq_scan *scan)
+{
+    struct mq_recovery *recovery = scan->recovery;
+    scan->catalog->disk->list(scan->catalog->disk, note_file, scan);
+    MQ_SORT(scan->segment_files, compare_numbers);
+    MQ_SORT(scan->manifest_files, compare_numbers);
+    for (size_t i = scan->manifest_files.count; i-- > 0;) {
+        recovery->generation = scan->manifest_files.items[i];
+        if (!mq_scan_load(scan, mq_manifest_name(recovery->generation).text, 4096)) {
+            return false;
+        }
+        if (scan->file.size >= offsetof(struct mq_manifest, first_segment) &&
+            mq_format_verify(scan->file.data, scan->file.size, 0)) {
+            memcpy(&recovery->manifest, scan->file.data,
+                   MQ_MIN(scan->file.size, sizeof recovery->manifest));
+            return true;
+        }
+    }
+    recovery->generation = scan->manifest_files.count ? MQ_LAST(scan->manifest_files) : 0;
+    return false;
+}
+
+void mq_scan_fini(struct mq_scan *scan)
+{
+    mq_buffer_fini(&scan->file);
+    MQ_RELEASE(scan->changes);
+    MQ_RELEASE(scan->segment_files);
+    MQ_RELEASE(scan->manifest_files);
+    MQ_RELEASE(scan->chain);
 }
 
 bool mq_scan_batch_head(const struct mq_scan *scan, const struct mq_segment *segment,
@@ -182,10 +226,17 @@ bool mq_scan_replay(struct mq_scan *scan, const struct mq_store_observer *observ
         manifest->crashed_below_id = catalog->next_id;
     }
     manifest->sealed_bytes = 0;
+    mq_epoch_beat(catalog->disk);
     keep_live(scan);
+    size_t unbeaten_bytes = 0;
     MQ_EACH(live, scan->changes)
     {
         struct mq_placed *placed = live->put;
+        unbeaten_bytes += placed->size_bytes;
+        if (unbeaten_bytes >= BYTES_PER_BEAT) {
+            mq_epoch_beat(catalog->disk);
+            unbeaten_bytes = 0;
+        }
         placed->record.crashed = placed->record.id < manifest->crashed_below_id;
         struct mq_slice payload;
         if (!mq_catalog_read(catalog, placed, &payload, scan->error)) {

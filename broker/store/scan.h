@@ -12,8 +12,15 @@ struct mq_change {
     enum mq_record_type type;
 };
 
+/* A segment, and where it ends; 0 if nothing says. */
+struct mq_stretch {
+    uint64_t number, known_bytes;
+};
+
 struct mq_scan {
     struct mq_catalog *catalog;
+    MQ_ARRAY(uint64_t) segment_files, manifest_files; /* numbers and generations, rising */
+    MQ_ARRAY(struct mq_stretch) chain;                /* the segments in use, newest first */
     struct mq_recovery *recovery;
     struct mq_buffer file;
     MQ_ARRAY(struct mq_change) changes;
@@ -24,8 +31,10 @@ struct mq_scan {
 /* Sets the error, and returns false. */
 bool mq_scan_damaged(struct mq_scan *scan, const char *file, uint64_t offset, const char *what);
 
-/* For the disk's `list`, with an mq_recovery as the context. */
-void mq_scan_note_file(void *context, const char *name);
+/* Lists the folder, and reads the newest valid manifest into the recovery. False if there is
+ * none; the generation is then that of the newest file. */
+bool mq_scan_find_manifest(struct mq_scan *scan);
+void mq_scan_fini(struct mq_scan *scan);
 
 /* Replaces `file` by the start of another. */
 bool mq_scan_load(struct mq_scan *scan, const char *name, size_t size_max);

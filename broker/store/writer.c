@@ -2,15 +2,21 @@
  *
  * The segment after the current one is always made ahead of time. It is the reserve: when the disk
  * has no room for another, new messages are refused, and acknowledgements use up the spare until
- * old segments can go. Segments go only from the old end, so a release never outlives its put. */
+ * old segments can go. Segments go only from the old end, so a release never outlives its put.
+ *
+ * Every job is followed by a check of the epoch, and counts only if that holds. So a successor sees
+ * all that counted, and has to reckon with one late job of ours at most. */
 #include "broker/store/writer.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "broker/store/epoch.h"
+
 #define LEISURE_NS (100 * MQ_MS) /* how long a change that nobody awaits may wait */
 #define FULL_RETRY_NS (100 * MQ_MS)
+#define DEPOSED "the lease is lost"
 
 enum { EAGER_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MOVED_BYTES = 256 << 10 };
 
@@ -57,8 +63,17 @@ static void add_sync(struct mq_journal *journal, const char *name)
 static void add_manifest(struct mq_journal *journal)
 {
     mq_format_sign(&journal->manifest, sizeof journal->manifest, 0);
-    add_step(journal, MQ_DISK_WRITE, MQ_MANIFEST_NAME, 0, MQ_KEY(journal->manifest));
-    add_sync(journal, MQ_MANIFEST_NAME);
+    struct mq_segment_name name = mq_manifest_name(journal->generation);
+    add_step(journal, MQ_DISK_WRITE, name.text, 0, MQ_KEY(journal->manifest));
+    add_sync(journal, name.text);
+}
+
+static void add_first_manifest(struct mq_journal *journal)
+{
+    add_step(journal, MQ_DISK_CREATE, mq_manifest_name(journal->generation).text, 0,
+             (struct mq_slice){0});
+    add_manifest(journal);
+    add_sync(journal, "");
 }
 
 /* The manifest may only speak of what is durable, whatever the `sync` setting. */
@@ -101,7 +116,7 @@ static void rolled(struct mq_journal *journal)
     mq_catalog_add_segment(&journal->catalog, &journal->next_head);
     journal->current_name = mq_segment_name(journal->next_head.number);
     journal->synced_bytes = sizeof journal->next_head;
-    journal->has_spare = false;
+    journal->has_spare = journal->is_founding = false;
 }
 
 static void roll(struct mq_journal *journal)
@@ -112,6 +127,7 @@ static void roll(struct mq_journal *journal)
         .number = ++journal->manifest.last_segment,
         .salt = mq_random_next(&journal->env->random),
         .reserved_bytes = (uint64_t)journal->settings->segment_bytes,
+        .previous_number = current(journal) ? current(journal)->number : 0,
         .previous_bytes = current(journal) ? current(journal)->size_bytes : 0,
     };
     mq_format_sign(head, sizeof *head, 0);
@@ -119,14 +135,17 @@ static void roll(struct mq_journal *journal)
     add_catch_up(journal);
     add_step(journal, MQ_DISK_WRITE, name.text, 0, MQ_KEY(*head));
     add_sync(journal, name.text);
-    add_manifest(journal);
+    (journal->is_founding ? add_first_manifest : add_manifest)(journal);
     submit(journal, rolled);
 }
 
 static void retire_segments(struct mq_journal *journal)
 {
-    while (mq_segment_of(journal->catalog.segments.first)->number < journal->needed_from) {
-        mq_catalog_drop_segment(&journal->catalog, mq_segment_of(journal->catalog.segments.first));
+    for (struct mq_segment *oldest;
+         (oldest = mq_segment_of(journal->catalog.segments.first))->number <
+         journal->needed_from;) {
+        MQ_PUSH(journal->litter) = mq_segment_name(oldest->number);
+        mq_catalog_drop_segment(&journal->catalog, oldest);
     }
     journal->manifest.first_segment = journal->needed_from;
     add_catch_up(journal);
@@ -137,10 +156,9 @@ static void retire_segments(struct mq_journal *journal)
 /* No sync follows: a file that comes back after a power cut is removed again. */
 static void remove_files(struct mq_journal *journal)
 {
-    while (journal->oldest_file < journal->manifest.first_segment &&
-           journal->job.count < MQ_DISK_STEPS_MAX) {
-        add_step(journal, MQ_DISK_REMOVE, mq_segment_name(journal->oldest_file++).text, 0,
-                 (struct mq_slice){0});
+    while (journal->litter.count && journal->job.count < MQ_DISK_STEPS_MAX) {
+        add_step(journal, MQ_DISK_REMOVE, journal->litter.items[0].text, 0, (struct mq_slice){0});
+        MQ_SHIFT(journal->litter, 1);
     }
     submit(journal, carry_on);
 }
@@ -155,7 +173,8 @@ static void remove_annexes(struct mq_journal *journal)
 {
     add_catch_up(journal);
     while (may_remove_annex(journal) && journal->job.count < MQ_DISK_STEPS_MAX) {
-        add_step(journal, MQ_DISK_REMOVE, mq_annex_name(journal->annex.doomed.items[0].id).text, 0,
+        const struct mq_doomed *doomed = journal->annex.doomed.items;
+        add_step(journal, MQ_DISK_REMOVE, mq_annex_name(doomed->id, doomed->generation).text, 0,
                  (struct mq_slice){0});
         MQ_SHIFT(journal->annex.doomed, 1);
     }
@@ -169,7 +188,7 @@ static void stowed(struct mq_journal *journal)
         stowing->done(stowing, journal->job.error == 0);
     }
     if (!stowing->kept) {
-        MQ_PUSH(journal->annex.doomed) = (struct mq_doomed){stowing->id, 0};
+        MQ_PUSH(journal->annex.doomed) = (struct mq_doomed){stowing->id, journal->generation, 0};
     }
     mq_annex_finish(stowing);
 }
@@ -184,7 +203,7 @@ static bool write_annex(struct mq_journal *journal)
     if (!stowing || (!stowing->kept && (journal->closing || batch_is_due))) {
         return false;
     }
-    struct mq_segment_name name = mq_annex_name(stowing->id);
+    struct mq_segment_name name = mq_annex_name(stowing->id, journal->generation);
     journal->stowed_bytes += stowing->size_bytes;
     add_step(journal, MQ_DISK_CREATE, name.text, stowing->size_bytes, (struct mq_slice){0});
     add_step(journal, MQ_DISK_WRITE, name.text, 0, mq_buffer_slice(&stowing->bytes));
@@ -311,6 +330,26 @@ static void start_batch_job(struct mq_journal *journal)
     }
 }
 
+static void stop_for_room(struct mq_journal *journal)
+{
+    struct mq_error error;
+    mq_error_set(&error, "%s has no room for a journal segment", journal->disk->folder);
+    /* Once its rivals are gone, a broker can carry on in their files, which takes no room. */
+    journal->disk->tenure.is_over = journal->disk->tenure.has_rivals;
+    stop(journal, error.message);
+}
+
+static void add_segment(struct mq_journal *journal)
+{
+    if (journal->has_spare) {
+        roll(journal);
+    } else if (journal->spare_failed || (journal->is_founding && journal->short_of_space)) {
+        stop_for_room(journal);
+    } else {
+        make_spare(journal);
+    }
+}
+
 static void advance(void *context)
 {
     struct mq_journal *journal = context;
@@ -318,9 +357,13 @@ static void advance(void *context)
         return;
     }
     journal->job.count = 0;
-    if (journal->unreadable.message[0]) {
+    if (journal->disk->tenure.is_over) {
+        stop(journal, DEPOSED);
+    } else if (journal->unreadable.message[0]) {
         stop(journal, journal->unreadable.message);
-    } else if (journal->oldest_file < journal->manifest.first_segment) {
+    } else if (journal->is_founding) {
+        add_segment(journal);
+    } else if (journal->litter.count) {
         remove_files(journal);
     } else if (journal->manifest.first_segment < journal->needed_from) {
         retire_segments(journal);
@@ -337,23 +380,27 @@ static void advance(void *context)
         if (!write_annex(journal)) {
             start_batch_job(journal);
         }
-    } else if (journal->has_spare) {
-        roll(journal);
     } else {
-        struct mq_error error;
-        mq_error_set(&error, "%s has no room for a journal segment", journal->disk->folder);
-        stop(journal, error.message);
+        add_segment(journal);
     }
 }
 
 static void job_done(struct mq_disk_job *job)
 {
     struct mq_journal *journal = MQ_OWNER(job, struct mq_journal, job);
+    if (!mq_epoch_holds(journal->disk)) {
+        stop(journal, DEPOSED);
+        return;
+    }
     const struct mq_disk_step *step = &job->steps[MQ_MIN(job->completed, job->count - 1)];
     bool no_room = (job->error == ENOSPC || job->error == EDQUOT) && step->action <= MQ_DISK_WRITE;
     journal->job_stuck = no_room && journal->then == written && !journal->closing;
     if (journal->job_stuck) {
         update_full(journal);
+        return;
+    }
+    if (no_room && journal->is_founding) {
+        stop_for_room(journal);
         return;
     }
     bool may_fail = journal->then == spare_made ||
@@ -378,8 +425,13 @@ static void job_done(struct mq_disk_job *job)
 static void retry(void *context)
 {
     struct mq_journal *journal = context;
+    if (journal->stopped) {
+        return;
+    }
     check_space(journal);
-    if (journal->job_stuck) {
+    if (journal->job_stuck && journal->disk->tenure.is_over) {
+        stop(journal, DEPOSED);
+    } else if (journal->job_stuck) {
         journal->job_stuck = false;
         journal->disk->submit(journal->disk, &journal->job);
     } else {
@@ -416,11 +468,38 @@ static void opened(struct mq_journal *journal)
     check_space(journal);
 }
 
+/* A rival may still write its manifest, its last segment, its spare and its next page file. */
+static void begin_generation(struct mq_journal *journal, struct mq_recovery *recovery)
+{
+    struct mq_manifest *manifest = &journal->manifest;
+    MQ_PUSH(journal->litter) = mq_manifest_name(journal->generation);
+    MQ_PUSH(journal->litter) = mq_segment_name(manifest->last_segment + 1);
+    journal->generation = journal->disk->tenure.epoch;
+    manifest->last_segment = journal->generation * MQ_GENERATION_SEGMENTS;
+    journal->is_founding = current(journal) != NULL;
+    if (!journal->is_founding) {
+        manifest->first_segment = manifest->last_segment + 1;
+    }
+    /* Our zeros could come late too, over a batch that a later successor has found whole. */
+    recovery->tail.size -= recovery->torn_bytes;
+}
+
 /* What was read may have come from the page cache, and after a failed sync Linux keeps such pages
  * and calls them clean. So the tail is written again before anything is built on it. The seal comes
  * off before any client can be served. */
-void mq_writer_start(struct mq_journal *journal, const struct mq_recovery *recovery)
+bool mq_writer_start(struct mq_journal *journal, struct mq_recovery *recovery,
+                     struct mq_error *error)
 {
+    if (!mq_epoch_holds(journal->disk)) {
+        mq_recovery_fini(recovery); /* what it read may be a successor's work */
+        return MQ_FAIL(error, DEPOSED);
+    }
+    journal->manifest = recovery->manifest;
+    journal->generation = recovery->generation;
+    journal->litter = recovery->litter;
+    if (journal->disk->tenure.has_rivals) {
+        begin_generation(journal, recovery);
+    }
     journal->job.done = job_done;
     mq_timer_init(&journal->advance, &journal->env->process, advance, journal);
     mq_timer_init(&journal->leisure, &journal->env->process, end_leisure, journal);
@@ -440,8 +519,9 @@ void mq_writer_start(struct mq_journal *journal, const struct mq_recovery *recov
                  mq_buffer_slice(&journal->writing));
     }
     add_catch_up(journal);
-    add_step(journal, MQ_DISK_CREATE, MQ_MANIFEST_NAME, 0, (struct mq_slice){0});
-    add_manifest(journal);
-    add_sync(journal, "");
+    if (!journal->is_founding) {
+        add_first_manifest(journal);
+    }
     submit(journal, opened);
+    return true;
 }

@@ -29,15 +29,19 @@ struct mq_journal {
 
     uint64_t synced_bytes; /* of the current segment */
     uint64_t needed_from;  /* segments below this have no record that is live on the disk */
-    uint64_t oldest_file;  /* segments from here up to the manifest's first await removal */
+    uint64_t generation;
+    mq_file_names litter; /* awaits removal */
+    bool is_founding;     /* a new generation, whose manifest is not yet written */
     int64_t space_checked_ns;
     struct mq_error unreadable; /* why a stowed record could not be fetched, if one could not */
     bool has_spare, spare_failed, short_of_space, job_stuck;
     bool announced, hastened, closing, stopped;
 };
 
-/* Takes over the recovery's tail. From then on, deferring `advance` starts whatever job is due. */
-void mq_writer_start(struct mq_journal *journal, const struct mq_recovery *recovery);
+/* Takes over what the recovery holds. From then on, deferring `advance` starts whatever job is
+ * due. False if the disk's tenure is over. */
+bool mq_writer_start(struct mq_journal *journal, struct mq_recovery *recovery,
+                     struct mq_error *error);
 
 /* The filling batch has grown; or somebody waits for it. */
 void mq_writer_note_change(struct mq_journal *journal);
