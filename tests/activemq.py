@@ -56,7 +56,7 @@ class ActiveMQ:
     def url(self, scheme):
         return f"{scheme}://127.0.0.1:{self.ports[scheme]}"
 
-    def start(self):
+    def launch(self):
         jars = [str(jar) for jar in Path("/usr/share/activemq/lib").glob("**/*.jar")] + MQTT_JARS
         log = self.folder / "activemq.log"
         with log.open("a") as output:
@@ -67,9 +67,13 @@ class ActiveMQ:
                  "org.apache.activemq.console.command.ShellCommand", "start",
                  f"xbean:file:{self.folder}/activemq.xml"],
                 cwd=self.folder, stdout=output, stderr=output)
+        return self
+
+    def start(self):
+        self.launch()
 
         def listening():
-            assert self.process.poll() is None, log.read_text()
+            assert self.process.poll() is None, (self.folder / "activemq.log").read_text()
             return all(map(accepts, self.ports.values()))
         wait_until(listening, 120)
         return self

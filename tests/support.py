@@ -63,7 +63,7 @@ class Broker:
     def url(self, scheme):
         return f"{scheme}://127.0.0.1:{self.ports[scheme]}"
 
-    def start(self, config="", wrapper=(), **options):
+    def launch(self, config="", wrapper=(), **options):
         (self.folder / "broker.yaml").write_text(config)
         log = self.folder / "broker.log"
         urls = [self.url(scheme) for scheme in self.ports]
@@ -72,12 +72,18 @@ class Broker:
                 [*wrapper, BUILD / "mqlabd", "--config", "broker.yaml", "--data", "data",
                  *(word for url in urls for word in ("--listen", url))],
                 cwd=self.folder, stderr=output, **options)
-
-        def listening():
-            assert self.process.poll() is None, log.read_text()
-            return all(f"listening on {url}\n" in log.read_text() for url in urls)
-        wait_until(listening)
         return self
+
+    def await_log(self, *texts, times=1):
+        def logged():
+            assert self.process.poll() is None, self.log()
+            return all(self.log().count(text) >= times for text in texts)
+        wait_until(logged)
+        return self
+
+    def start(self, *arguments, **options):
+        self.launch(*arguments, **options)
+        return self.await_log(*(f"listening on {self.url(scheme)}\n" for scheme in self.ports))
 
     def stop(self, how=signal.SIGTERM):
         if self.process:

@@ -165,8 +165,6 @@ static void report(void *context)
 {
     struct mq_server *server = context;
     struct mq_error failure = server->failure;
-    reset_connections(server); /* any that are left have outlived the store */
-    stop_serving(server);
     server->options.stopped(server->options.context, failure.message[0] ? failure.message : NULL);
 }
 

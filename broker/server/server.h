@@ -15,7 +15,7 @@ struct mq_server_options {
     const struct mq_settings *settings; /* must outlive the server */
     const struct mq_url *urls;
     size_t url_count;
-    /* The server has stopped, cleanly if `failure` is NULL. It may be freed in here. */
+    /* The server has stopped, cleanly if `failure` is NULL. It must be freed in here. */
     void (*stopped)(void *context, const char *failure);
     void *context;
     /* Opens another store than the journal on `disk`, as mq_journal_open does. May be NULL. */

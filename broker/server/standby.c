@@ -31,6 +31,9 @@ static void announce(struct mq_standby *standby, bool is_primary)
 
 static void step_down(struct mq_standby *standby, const char *reason)
 {
+    if (standby->server) {
+        mq_server_abandon(standby->server);
+    }
     standby->is_stepping_down = standby->has_waited = true;
     mq_env_log(standby->options.server.env, "stepping down: %s", reason);
     announce(standby, false);
@@ -84,7 +87,6 @@ static void on_lost(void *context, const char *reason)
 {
     struct mq_standby *standby = context;
     if (standby->server && !standby->is_stepping_down) {
-        mq_server_abandon(standby->server);
         step_down(standby, reason);
     }
 }

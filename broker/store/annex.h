@@ -10,7 +10,8 @@
 struct mq_annex {
     struct mq_list waiting; /* of mq_stowing; the first may be being written */
     MQ_ARRAY(struct mq_doomed {
-        uint64_t id, generation;
+        uint64_t id;
+        uint64_t generation;
         uint64_t position; /* that must be durable first */
     }) doomed;
 };
