@@ -78,7 +78,10 @@ bool mq_probing_step(struct mq_probing *probing, struct mq_error *error)
     const struct mq_probe *probe = &mq_probes[i];
     struct mq_sample_order *order = &probing->orders[i];
     struct mq_sample sample;
+    bool is_foreign = probing->sampler->target->where == MQ_ON_URL;
     order->seed = round + 1;
+    /* Other brokers make a new queue's files and threads as its first messages come. */
+    order->settle_ns = is_foreign ? probing->probe_ns / 3 : 0;
     compose(&order->settings, probe, probing->protocol, probing->probe_ns);
     if (probe->load > 0) {
         mq_buffer_printf(&order->settings, " rate=%.3f/s",
@@ -88,7 +91,7 @@ bool mq_probing_step(struct mq_probing *probing, struct mq_error *error)
         return MQ_FAIL(error, "in the probe '%s': %s", probe->about, error->message);
     }
     /* The first round only warms up a broker that outlasts it. */
-    if (round == 0 && probing->sampler->target->where == MQ_ON_URL) {
+    if (round == 0 && is_foreign) {
         probing->measured[i] = sample;
         return true;
     }

@@ -55,7 +55,7 @@ static void read_gaps(const mq_times *times, struct mq_sample *sample)
 }
 
 static void read_figures(const struct mq_scenario *scenario, const struct mq_figures *figures,
-                         struct mq_sample *sample)
+                         struct mq_window window, struct mq_sample *sample)
 {
     struct mq_clients all = {1, scenario->client_count};
     double senders = 0;
@@ -67,7 +67,7 @@ static void read_figures(const struct mq_scenario *scenario, const struct mq_fig
         }
     }
     double received = (double)mq_figures_sum(figures, all).received;
-    sample->per_s = mq_figures_rate(figures, all, false, MQ_ALWAYS);
+    sample->per_s = mq_figures_rate(figures, all, false, window);
     sample->sender_per_s = sample->per_s / MQ_MAX(received, 1) * sample->sent / MQ_MAX(senders, 1);
     mq_times latencies = mq_figures_latencies(figures, (struct mq_clients){0}, all, MQ_ALWAYS);
     sample->latency = mq_sample_spread(&latencies);
@@ -100,10 +100,11 @@ static void read_simulated_cpu(struct mq_stage *stage, struct mq_sample *sample)
 }
 
 static void play(const struct mq_sampler *sampler, const struct mq_scenario *scenario,
-                 struct mq_stage *stage, uint64_t seed, struct mq_sample *sample)
+                 struct mq_stage *stage, const struct mq_sample_order *order,
+                 struct mq_sample *sample)
 {
     stage->target.quiet_ns = MQ_MIN(stage->target.quiet_ns, QUIET_NS);
-    struct mq_run *run = mq_run_start(scenario, &stage->target, seed);
+    struct mq_run *run = mq_run_start(scenario, &stage->target, order->seed);
     double before_ns = cpu_ns(RUSAGE_SELF);
     stage->play(stage);
     sample->clients_cpu_ns = cpu_ns(RUSAGE_SELF) - before_ns;
@@ -114,7 +115,10 @@ static void play(const struct mq_sampler *sampler, const struct mq_scenario *sce
     }
     struct mq_result result;
     mq_run_judge(run, &result);
-    read_figures(scenario, &result.figures, sample);
+    bool settles = order->settle_ns && order->settle_ns < result.duration_ns / 2;
+    read_figures(scenario, &result.figures,
+                 settles ? (struct mq_window){order->settle_ns, result.duration_ns} : MQ_ALWAYS,
+                 sample);
     find_trouble(&result, sample);
     sample->clients_cpu_ns /= MQ_MAX(sample->sent, 1);
     sample->broker_cpu_ns /= MQ_MAX(sample->sent, 1);
@@ -165,7 +169,7 @@ static void take_one(void *context, size_t index, void *outcome)
     if (stage) {
         sample->trouble.message[0] = '\0';
         stage->target.profiles = &profiles;
-        play(sampler, &scenario, stage, order->seed, sample);
+        play(sampler, &scenario, stage, order, sample);
     }
 }
 

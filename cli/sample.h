@@ -12,6 +12,7 @@ struct mq_sample_order {
     const char *path;
     struct mq_buffer settings; /* NAME=VALUE, with a space between two; a later one wins */
     uint64_t seed;
+    int64_t settle_ns; /* of the run's start, which its rates leave out */
 };
 
 /* Where orders are carried out. */

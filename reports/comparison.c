@@ -1,6 +1,7 @@
 #include "reports/comparison.h"
 
 #include "broker/base/units.h"
+#include "reports/json_text.h"
 #include "reports/reports.h"
 
 static struct mq_comparison_row *row_of(struct mq_comparison *comparison, const char *title,
@@ -221,11 +222,7 @@ void mq_comparison_json(const struct mq_comparison *comparison, struct mq_buffer
     json_t *root =
         json_pack("{ss ss so}", "subject", comparison->subject, "verdict",
                   mq_verdict_names[mq_comparison_verdict(comparison)], "targets", targets);
-    char *text = json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    MQ_ASSERT(text);
-    mq_buffer_printf(output, "%s\n", text);
-    free(text);
-    json_decref(root);
+    mq_json_put(root, output);
 }
 
 void mq_comparison_fini(struct mq_comparison *comparison)

@@ -1,7 +1,6 @@
 #include "reports/conformance.h"
 
-#include <jansson.h>
-
+#include "reports/json_text.h"
 #include "reports/junit.h"
 
 /* More failures than this get a line each in the terminal, and the rest in the report. */
@@ -177,11 +176,7 @@ void mq_conformance_json(const struct mq_conformance *conformance, struct mq_buf
         (json_int_t)counts.passed, "failed", (json_int_t)counts.failed, "known",
         (json_int_t)counts.known, "skipped", (json_int_t)counts.unsupported, "inconclusive",
         (json_int_t)counts.unplayed, "trouble", conformance->trouble, "cases", cases);
-    char *text = json_dumps(root, JSON_INDENT(1));
-    MQ_ASSERT(text);
-    mq_buffer_printf(output, "%s\n", text);
-    free(text);
-    json_decref(root);
+    mq_json_put(root, output);
 }
 
 void mq_conformance_junit(const struct mq_conformance *conformance, struct mq_buffer *output)

@@ -1,7 +1,7 @@
 /* result.json. docs/results.md lists the keys. */
 #include <inttypes.h>
-#include <jansson.h>
 
+#include "reports/json_text.h"
 #include "reports/reports.h"
 
 static double seconds(int64_t time_ns)
@@ -151,9 +151,5 @@ void mq_report_json(const struct mq_summary *summary, struct mq_buffer *output)
         counts_json(mq_allowance_keys, result->judgement.allowed, MQ_ALLOWANCES), "witnessed",
         counts_json(mq_situation_names, result->situations, MQ_SITUATIONS), "faults",
         faults_json(result, false), "skipped_faults", faults_json(result, true), "notes", notes);
-    char *text = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    MQ_ASSERT(text);
-    mq_buffer_printf(output, "%s\n", text);
-    free(text);
-    json_decref(root);
+    mq_json_put(root, output);
 }

@@ -1,8 +1,8 @@
 /* A plan as JSON and as CSV. */
 #include <csv.h>
-#include <jansson.h>
 #include <math.h>
 
+#include "reports/json_text.h"
 #include "reports/plan.h"
 
 static json_t *number(double value)
@@ -154,11 +154,7 @@ void mq_plan_json(const struct mq_plan_report *report, struct mq_buffer *output)
                                            "notes", notes, "seeds", (int)plan->seed_count, "runs",
                                            (int)plan->run_count, "ended_early",
                                            (int)plan->early_count, "rows", rows, "points", points));
-    char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
-    MQ_ASSERT(dump);
-    mq_buffer_printf(output, "%s\n", dump);
-    free(dump);
-    json_decref(root);
+    mq_json_put(root, output);
 }
 
 /* A spreadsheet takes a cell that starts with one of these for a formula, even in quotes. */
