@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "broker/base/suggest.h"
 #include "broker/base/units.h"
 #include "broker/native/folder.h"
 #include "cli/commands.h"
@@ -17,7 +18,7 @@
 static const char usage[] =
     "Usage: mqlab explore [SCENARIO] [--set NAME=VALUE]... [--seeds A..B] [--jobs N] [--shard "
     "I/N]\n"
-    "                     [--messages N] [--shrink N] [--out DIR] [--json]\n"
+    "                     [--topology NAME] [--messages N] [--shrink N] [--out DIR] [--json]\n"
     "\n"
     "Simulates the scenario, or random ones, under each seed's own random faults, and shrinks a\n"
     "failure to a small scenario file.\n"
@@ -26,6 +27,7 @@ static const char usage[] =
     "  --seeds A..B      both included (1..1000)\n"
     "  --jobs N          simulations at a time (one for each core)\n"
     "  --shard I/N       only the Ith of every N seeds; `mqlab merge` adds the shards up\n"
+    "  --topology NAME   of the random scenarios: single, failover, chain, hub or mesh (any)\n"
     "  --messages N      scales a scenario down to about this many (500)\n"
     "  --shrink N        failures to shrink for each check (2)\n"
     "  --out DIR         where explore.json and the failures go (results/NAME-explore)\n"
@@ -42,6 +44,7 @@ struct explorer {
     const char *folder;
     MQ_ARRAY(const char *) settings;
     uint64_t first, last, shard, shards, jobs, messages, shrink_count;
+    enum mq_topology topology;
     bool as_json;
     const struct mq_scenario *scenario; /* NULL for random ones */
     MQ_ARRAY(struct mq_trial) trials;
@@ -88,6 +91,11 @@ static bool read_option(struct explorer *explorer, int option)
         return mq_options_count("--messages", 1, 1000000, &explorer->messages, error);
     case 'k':
         return mq_options_count("--shrink", 0, 1000, &explorer->shrink_count, error);
+    case 't': {
+        int topology = mq_suggest_choose(mq_topology_names, optarg, "topology", error);
+        explorer->topology = MQ_MAX(topology, 0);
+        return topology >= 0;
+    }
     case 'p':
         MQ_PUSH(explorer->settings) = optarg;
         return true;
@@ -106,7 +114,7 @@ static void compose_seed(void *context, uint64_t seed, struct mq_buffer *yaml)
     struct mq_scenario generated = {0};
     if (!explorer->scenario) {
         struct mq_error error;
-        mq_generate_scenario(seed, (int64_t)explorer->messages, yaml);
+        mq_generate_scenario(seed, (int64_t)explorer->messages, explorer->topology, yaml);
         MQ_ASSERT(mq_scenario_parse(&generated, "generated", mq_buffer_slice(yaml), &error));
         yaml->size = 0;
     }
@@ -255,7 +263,10 @@ static bool save_failures(struct explorer *explorer)
 
 static int explore(struct explorer *explorer)
 {
-    const char *name = explorer->scenario ? explorer->scenario->name : "generated";
+    const char *name = explorer->scenario ? explorer->scenario->name
+                       : explorer->topology == MQ_ANY_TOPOLOGY
+                           ? "generated"
+                           : mq_topology_names[explorer->topology];
     char *default_folder = mq_results_folder(name, "explore");
     explorer->folder = explorer->folder ? explorer->folder : default_folder;
     explorer->exploration = mq_exploration_new(name);
@@ -286,8 +297,10 @@ static int explore(struct explorer *explorer)
 
 static int load_and_explore(struct explorer *explorer, const char *name)
 {
-    if (!name && explorer->settings.count) {
-        mq_error_set(&explorer->error, "--set needs a scenario");
+    if (name ? explorer->topology != MQ_ANY_TOPOLOGY : explorer->settings.count > 0) {
+        mq_error_set(&explorer->error,
+                     name ? "--topology is for random scenarios; this one has its own brokers"
+                          : "--set needs a scenario");
         return mq_exit_with(MQ_EXIT_BAD_INPUT, &explorer->error);
     }
     struct mq_scenario scenario = {0};
@@ -313,18 +326,25 @@ static int load_and_explore(struct explorer *explorer, const char *name)
 int mq_command_explore(int count, char **arguments)
 {
     static const struct option options[] = {
-        {"set", required_argument, NULL, 'p'},      {"seeds", required_argument, NULL, 's'},
-        {"jobs", required_argument, NULL, 'J'},     {"shard", required_argument, NULL, 'd'},
-        {"messages", required_argument, NULL, 'm'}, {"shrink", required_argument, NULL, 'k'},
-        {"out", required_argument, NULL, 'o'},      {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},           {0},
+        {"set", required_argument, NULL, 'p'},
+        {"seeds", required_argument, NULL, 's'},
+        {"jobs", required_argument, NULL, 'J'},
+        {"shard", required_argument, NULL, 'd'},
+        {"messages", required_argument, NULL, 'm'},
+        {"shrink", required_argument, NULL, 'k'},
+        {"out", required_argument, NULL, 'o'},
+        {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {"topology", required_argument, NULL, 't'},
+        {0},
     };
     struct explorer explorer = {.first = 1,
                                 .last = 1000,
                                 .shards = 1,
                                 .jobs = uv_available_parallelism(),
                                 .messages = 500,
-                                .shrink_count = 2};
+                                .shrink_count = 2,
+                                .topology = MQ_ANY_TOPOLOGY};
     int status = -1;
     for (int option; status < 0 && (option = mq_options_next(count, arguments, options,
                                                              &explorer.error)) != -1;) {

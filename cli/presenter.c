@@ -21,6 +21,7 @@ int mq_present(const struct mq_result *result, const struct mq_presentation *pre
     struct mq_error error = {0};
     char *assets = mq_installation_path("share/assets");
     mq_summary_init(&summary, result);
+    summary.scenario = presentation->scenario;
     bool written = !presentation->folder || mq_reports_write(&summary, presentation->folder, assets,
                                                              presentation->command, &error);
     if (presentation->comparison) {

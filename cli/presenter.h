@@ -9,8 +9,9 @@ struct mq_presentation {
     const char *folder;  /* an existing one, or NULL to write no files */
     const char *command; /* that gives the result again */
     bool as_json;
-    bool terse;                       /* there is nothing to show but the trouble */
-    struct mq_comparison *comparison; /* takes the result in place of the terminal; may be NULL */
+    bool terse;                         /* there is nothing to show but the trouble */
+    struct mq_comparison *comparison;   /* takes the result in place of the terminal; may be NULL */
+    const struct mq_scenario *scenario; /* NULL for a history that was only checked */
 };
 
 /* `written`: its reports were. */

@@ -159,9 +159,9 @@ static int report(const struct mq_run_request *request, struct mq_run *run, stru
         request->comparison->was_interrupted = strcmp(run->trouble.message, MQ_INTERRUPTED) == 0;
     }
     char *command = command_to_repeat(request, &result);
-    int status =
-        mq_present(&result, &(struct mq_presentation){request->folder, command, request->json,
-                                                      !run->has_played, request->comparison});
+    int status = mq_present(&result, &(struct mq_presentation){request->folder, command,
+                                                               request->json, !run->has_played,
+                                                               request->comparison, run->scenario});
     if (!save_evidence(request, &result, stage, &error)) {
         status =
             mq_exit_with(status == MQ_EXIT_FAILED ? MQ_EXIT_FAILED : MQ_EXIT_INCONCLUSIVE, &error);

@@ -4,6 +4,7 @@
 #include "broker/base/units.h"
 #include "reports/plots.h"
 #include "reports/reports.h"
+#include "reports/topology.h"
 
 static void put_badge(struct mq_buffer *page, enum mq_verdict verdict, bool meant)
 {
@@ -196,6 +197,9 @@ void mq_report_html(const struct mq_summary *summary, const struct mq_page_parts
         }
     }
     put_verdicts(result, output);
+    if (summary->scenario) {
+        mq_topology_put(summary->scenario, output);
+    }
     mq_plots_put(output, parts->plots_folder, mq_plot_captions, MQ_PLOTS, parts->plots_trouble);
     put_teams(summary, output);
     put_events(result, output);

@@ -81,7 +81,7 @@ static void plot_throughput(const struct drawing *drawing, struct mq_plot *plot)
 {
     const struct mq_figures *figures = &drawing->summary->result->figures;
     put_time_axis(drawing, &plot->script);
-    mq_buffer_add_text(&plot->script, "set yrange [0:*]\nset format y '%h/s'\n");
+    mq_buffer_add_text(&plot->script, "set yrange [0:1e-4<*]\nset format y '%h/s'\n");
     /* Slices with only a few messages each would show chance and not load. */
     size_t slices = 10;
     MQ_EACH(team, drawing->teams)
@@ -192,12 +192,13 @@ static void plot_shares(const struct drawing *drawing, struct mq_plot *plot)
         free(title);
         MQ_RELEASE(instances);
     }
-    mq_buffer_printf(&plot->script,
-                     "set style fill solid 0.85 noborder\nset boxwidth 0.75\nset yrange [0:*]\nset "
-                     "format y '%%h'\n"
-                     "set xrange [0:%zu]\nset xtics font ',%d' (%s)\n%s",
-                     MQ_MAX(position, 6), position > 24 ? 8 : 12, mq_buffer_text(&tics),
-                     mq_buffer_text(&bars.script));
+    mq_buffer_printf(
+        &plot->script,
+        "set style fill solid 0.85 noborder\nset boxwidth 0.75\nset yrange [0:1<*]\nset "
+        "format y '%%h'\n"
+        "set xrange [0:%zu]\nset xtics font ',%d' (%s)\n%s",
+        MQ_MAX(position, 6), position > 24 ? 8 : 12, mq_buffer_text(&tics),
+        mq_buffer_text(&bars.script));
     plot->data = bars.data;
     plot->series_count = bars.series_count;
     mq_buffer_fini(&bars.script);

@@ -19,8 +19,11 @@ struct mq_team_summary {
     struct mq_latency_summary latency; /* set if there are any */
 };
 
+struct mq_scenario;
+
 struct mq_summary {
     const struct mq_result *result;
+    const struct mq_scenario *scenario; /* may be NULL */
     MQ_ARRAY(struct mq_team_summary) teams;
     struct mq_client_figures totals;
     char *headline; /* why the verdict is what it is, in a sentence */

@@ -61,7 +61,7 @@ static void put_figure(const struct mq_validation *validation, int figure, struc
         }
         put_value(output, figure, estimate->predicted);
         put_value(output, figure, estimate->measured);
-        mq_buffer_printf(output, "%+7.0f%%%7.0f%%\n", 100 * error_of(estimate),
+        mq_buffer_printf(output, " %+6.0f%% %6.0f%%\n", 100 * error_of(estimate),
                          100 * spread_of(estimate));
     }
     mq_buffer_printf(output, "  %-*s%41.1f%%%7.1f%%\n", width, "median",

@@ -4,9 +4,11 @@
 #define MQ_EXPLORE_EXPLORE_H
 
 #include "scenarios/engine/scenario.h"
+#include "scenarios/explore/topology.h"
 
 /* Appends a random scenario of about that many messages, with no faults. */
-void mq_generate_scenario(uint64_t seed, int64_t messages, struct mq_buffer *yaml);
+void mq_generate_scenario(uint64_t seed, int64_t messages, enum mq_topology topology,
+                          struct mq_buffer *yaml);
 
 /* Appends the scenario, scaled down to about that many messages, with small limits and random
  * faults that all heal, and without its expectations. It stands alone: no parameters, no relative

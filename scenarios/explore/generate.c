@@ -5,6 +5,7 @@
 struct author {
     struct mq_random *random;
     struct mq_random shapes; /* apart, so that a shape changes nothing else about a seed */
+    struct mq_layout layout;
     struct mq_buffer *yaml;
     struct mq_buffer queues; /* the broker's settings for them */
     int flow;
@@ -43,12 +44,19 @@ static const char *any_sizes(struct author *author)
                    "{pareto: {mean: 400B, shape: 1.2}, at_most: 5KiB}");
 }
 
+/* Leaves the client's map open. */
+static void begin_client(struct author *author, const char *name, int count, bool receives)
+{
+    mq_buffer_printf(author->yaml, "  %s%d: {count: %d", name, author->flow, count);
+    mq_layout_place(&author->layout, receives, author->yaml);
+}
+
 static void write_sender(struct author *author, const char *role, const char *kind)
 {
     struct mq_random *random = author->random;
     int count = mq_between(random, 1, 3);
-    mq_buffer_printf(author->yaml, "  sender%d: {count: %d, %s: {to: %s/in%d, messages: %lld",
-                     author->flow, count, role, kind, author->flow,
+    begin_client(author, "sender", count, false);
+    mq_buffer_printf(author->yaml, ", %s: {to: %s/in%d, messages: %lld", role, kind, author->flow,
                      (long long)MQ_MAX(author->messages / count, 1));
     maybe(author, 90, "rate",
           or_shaped(author, MQ_PICK(random, "50/s", "100/s", "300/s", "1000/s"),
@@ -88,8 +96,7 @@ static void write_receiver(struct author *author, const char *name, const char *
                            const char *source, const char *trait)
 {
     struct mq_random *random = author->random;
-    mq_buffer_printf(author->yaml, "  %s%d: {count: %d", name, author->flow,
-                     mq_between(random, 1, 3));
+    begin_client(author, name, mq_between(random, 1, 3), true);
     maybe(author, 20, "start", MQ_PICK(random, "100ms", "1s", "3s"));
     mq_buffer_printf(author->yaml, ", %s: {from: %s%d%s", role, source, author->flow, trait);
     maybe(author, 70, "ack",
@@ -146,8 +153,7 @@ static void write_plain_receiver(struct author *author, const char *name, const 
                                  const char *source, const char *trait)
 {
     struct mq_random *random = author->random;
-    mq_buffer_printf(author->yaml, "  %s%d: {count: %d", name, author->flow,
-                     mq_between(random, 1, 2));
+    begin_client(author, name, mq_between(random, 1, 2), true);
     maybe(author, 75, "protocol", protocol);
     mq_buffer_printf(author->yaml, ", receive: {from: %s%d%s", source, author->flow, trait);
     maybe(author, strcmp(protocol, "mqtt") == 0 ? 50 : 0, "ack",
@@ -161,7 +167,7 @@ static void write_telemetry_flow(struct author *author)
     struct mq_random *random = author->random;
     int count = mq_between(random, 1, 4);
     author->has_property = mq_chance(random, 25);
-    mq_buffer_printf(author->yaml, "  device%d: {count: %d", author->flow, count);
+    begin_client(author, "device", count, false);
     maybe(author, 70, "protocol", "mqtt");
     mq_buffer_printf(author->yaml, ", send: {to: topic/VirtualTopic.in%d, messages: %lld",
                      author->flow, (long long)MQ_MAX(author->messages / count, 1));
@@ -211,7 +217,8 @@ static void write_flow(struct author *author)
     }
 }
 
-void mq_generate_scenario(uint64_t seed, int64_t messages, struct mq_buffer *yaml)
+void mq_generate_scenario(uint64_t seed, int64_t messages, enum mq_topology topology,
+                          struct mq_buffer *yaml)
 {
     struct mq_random random = mq_random_stream(seed, "scenario");
     int flows = mq_chance(&random, 25) ? 2 : 1;
@@ -219,6 +226,7 @@ void mq_generate_scenario(uint64_t seed, int64_t messages, struct mq_buffer *yam
                             .shapes = mq_random_stream(seed, "shapes"),
                             .yaml = yaml,
                             .messages = messages / flows};
+    mq_layout_init(&author.layout, seed, topology);
     mq_buffer_printf(yaml, "name: generated\nnetwork: {latency: %s",
                      MQ_PICK(&random, "10us", "500us", "5ms", "30ms"));
     maybe(&author, 30, "bandwidth", MQ_PICK(&random, "10Mbit/s", "1Gbit/s"));
@@ -226,7 +234,10 @@ void mq_generate_scenario(uint64_t seed, int64_t messages, struct mq_buffer *yam
     for (author.flow = 1; author.flow <= flows; author.flow++) {
         write_flow(&author);
     }
-    mq_buffer_printf(yaml, "brokers: {main: {disk: {fsync: %s}, queues: {%s}}}\n",
-                     MQ_PICK(&random, "100us", "1ms", "8ms"), mq_buffer_text(&author.queues));
+    char *settings =
+        mq_format("disk: {fsync: %s}, queues: {%s}", MQ_PICK(&random, "100us", "1ms", "8ms"),
+                  mq_buffer_text(&author.queues));
+    mq_layout_write(&author.layout, settings, yaml);
+    free(settings);
     mq_buffer_fini(&author.queues);
 }

@@ -252,15 +252,64 @@ static void add_particulars(struct variation *variation, struct mq_node *fault,
     }
 }
 
-static void add_random_fault(struct variation *variation, enum mq_fault_kind kind)
+static int64_t any_moment_us(struct variation *variation)
+{
+    return (int64_t)mq_random_below(&variation->random, (uint64_t)variation->span_us * 5 / 4 + 1);
+}
+
+static int64_t any_length_us(struct variation *variation)
 {
     static const int lengths_ms[] = {0, 2, 20, 100, 300, 1000, 4000};
+    return 1000 * (int64_t)lengths_ms[mq_random_below(&variation->random, MQ_COUNT(lengths_ms))];
+}
+
+/* Between a broker and a neighbour, or its shared store; nothing if it has neither. */
+static void add_partition(struct variation *variation)
+{
+    const struct mq_scenario *scenario = variation->scenario;
+    struct mq_random *random = &variation->random;
+    uint32_t own = (uint32_t)mq_random_below(random, scenario->brokers.count);
+    const char *others[MQ_BROKERS_MAX + 1] = {"store"};
+    size_t first = !mq_scenario_shares_store(scenario, own);
+    size_t count = 1;
+    for (uint32_t i = 0; i < scenario->brokers.count; i++) {
+        if (mq_scenario_links(scenario, own, i)) {
+            others[count++] = scenario->brokers.items[i].name;
+        }
+    }
+    if (first == count) {
+        return;
+    }
+    size_t other = first + mq_random_below(random, count - first);
+    int64_t at_us = any_moment_us(variation);
+    /* Some outlast a link's patience. */
+    int64_t for_us = mq_chance(random, 15) ? 7000000 : any_length_us(variation);
+    struct mq_node *fault = add_fault(variation, at_us, "partition", "", for_us);
+    struct mq_node *sides = mq_node_get(fault, "partition");
+    const char *names[] = {scenario->brokers.items[own].name, others[other]};
+    sides->kind = MQ_NODE_LIST;
+    for (size_t i = 0; i < MQ_COUNT(names); i++) {
+        MQ_PUSH(sides->children) = (struct mq_pair){
+            NULL, mq_document_text(&variation->document, "", mq_slice_of(names[i]))};
+    }
+    if (other && mq_chance(random, 40)) {
+        mq_document_set(&variation->document, fault, "direction", "%s",
+                        MQ_PICK(random, "in", "out"));
+    }
+    if (mq_chance(random, 40)) {
+        mq_document_set(&variation->document, fault, "when", "%s",
+                        mq_moment_names[mq_between(random, MQ_BEFORE_SYNC, MQ_DURING_COMPACTION)]);
+    }
+}
+
+static void add_random_fault(struct variation *variation, enum mq_fault_kind kind)
+{
     struct mq_random *random = &variation->random;
     bool of_broker = kind == MQ_FAULT_DISK_FULL || kind == MQ_FAULT_SYNC_ERROR ||
                      mq_chance(random, kind <= MQ_FAULT_POWER_CUT ? 60 : 30);
     char *victim = pick_victim(variation, of_broker);
-    int64_t at_us = (int64_t)mq_random_below(random, (uint64_t)variation->span_us * 5 / 4 + 1);
-    int64_t for_us = 1000 * (int64_t)lengths_ms[mq_random_below(random, MQ_COUNT(lengths_ms))];
+    int64_t at_us = any_moment_us(variation);
+    int64_t for_us = any_length_us(variation);
     add_particulars(variation, add_fault(variation, at_us, mq_fault_names[kind], victim, for_us),
                     kind, of_broker);
     /* A second blow while the broker gets up, or while clients resend, finds what that left unsafe.
@@ -299,6 +348,10 @@ static void add_random_faults(struct variation *variation)
     int kind_count = mq_between(random, 1, MQ_COUNT(kinds));
     for (int count = mq_between(random, 1, FAULTS_MAX); count > 0; count--) {
         add_random_fault(variation, kinds[mq_between(random, 0, kind_count - 1)]);
+    }
+    bool partitions = variation->scenario->brokers.count > 1 && mq_chance(random, 60);
+    for (int count = partitions ? mq_between(random, 1, 4) : 0; count > 0; count--) {
+        add_partition(variation);
     }
 }
 
@@ -374,9 +427,10 @@ void mq_vary_scenario(const struct mq_scenario *scenario, uint64_t seed, int64_t
     {
         vary_client(&variation, client, messages);
     }
-    MQ_EACH(broker, scenario->brokers)
-    {
-        vary_broker(&variation, broker);
+    for (uint32_t i = 0; i < scenario->brokers.count; i++) {
+        if (scenario->brokers.items[i].primary == i) {
+            vary_broker(&variation, &scenario->brokers.items[i]);
+        }
     }
     if (mq_chance(&variation.random, 40)) {
         mq_document_set(document,

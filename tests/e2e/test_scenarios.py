@@ -239,7 +239,7 @@ def test_a_file_saved_another_way_gives_the_same_run(tmp_path):
 
 def test_list_and_new(tmp_path):
     assert [line.split()[0] for line in mqlab("list", cwd=tmp_path).stdout.splitlines()] == sorted(
-        [*BUNDLED, "iot-telemetry", "shop-day", "warehouse-outage"])
+        [*BUNDLED, "failover", "iot-telemetry", "multi-site", "shop-day", "warehouse-outage"])
     assert mqlab("new", "mine", cwd=tmp_path).returncode == 0
     assert "results/mine-sim/report.html" in mqlab("run", "mine.yaml", cwd=tmp_path).stdout
     (tmp_path / "mine.yaml").write_text("edited")

@@ -2,7 +2,8 @@
 
 A mutant counts as caught only when a checker fails, from the clients' view alone, on a seed that
 the unchanged broker passes. Those in conform/ are for `mqlab conform`: some case must fail
-that the unchanged broker passes. Arguments select mutants by name or folder.
+that the unchanged broker passes. Any other folder names the topology that its mutants need.
+Arguments select mutants by name or folder.
 """
 import json
 import os
@@ -32,22 +33,23 @@ def patch(path, *options, tree=TREE):
                            "--no-backup-if-mismatch"], cwd=tree).returncode == 0
 
 
-def failed_checks(program, first, last):
+def failed_checks(program, topology, first, last):
     done = subprocess.run([program, "explore", "--seeds", f"{first}..{last}", "--shrink", "0",
-                           "--json"], cwd=TREE, capture_output=True, text=True)
+                           "--topology", topology, "--json"],
+                          cwd=TREE, capture_output=True, text=True)
     return set(json.loads(done.stdout)["failed_by_check"])
 
 
-def hunt():
+def hunt(topology):
     """Returns whether a checker caught it, and how it went."""
     began = time.monotonic()
     first, others = 1, set()
     while time.monotonic() - began < SECONDS:
         last = first + min(first + 10, 200)
-        failed = failed_checks(TREE / "build/mqlab", first, last)
+        failed = failed_checks(TREE / "build/mqlab", topology, first, last)
         seconds = time.monotonic() - began
         if failed - NOT_CHECKERS:
-            if failed_checks(UNCHANGED, first, last):
+            if failed_checks(UNCHANGED, topology, first, last):
                 return False, f"the unchanged broker fails seeds {first}..{last} too"
             checks = ", ".join(sorted(failed - NOT_CHECKERS))
             return seconds <= SECONDS, f"{checks}, within {last} seeds and {seconds:.1f} s"
@@ -79,7 +81,8 @@ def trial(path):
     if not build():
         outcome = False, "does not compile"
     else:
-        outcome = examine() if path.parent.name == "conform" else hunt()
+        folder = path.parent.name
+        outcome = examine() if folder == "conform" else hunt(folder.replace("mutants", "single"))
     patch(path, "--reverse")
     return outcome
 
