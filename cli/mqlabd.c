@@ -37,6 +37,8 @@ struct daemon {
     struct mq_document document;
     struct mq_settings settings;
     struct mq_tls *tls;
+    struct mq_network_plan plan;
+    MQ_ARRAY(struct mq_own_tls) link_tls;
     struct mq_native native;
     struct mq_standby *standby;
     struct mq_error error;
@@ -98,14 +100,54 @@ static const char *beside_config(struct daemon *daemon, const char *path)
     return mq_document_keep(&daemon->document, mq_format("%s/%s", dirname(config), path));
 }
 
-static bool load_certificate(struct daemon *daemon)
+static struct mq_tls_files beside_config_all(struct daemon *daemon,
+                                             const struct mq_tls_files *written)
 {
-    const struct mq_tls_files *written = &daemon->settings.tls;
-    struct mq_tls_files files = {beside_config(daemon, written->certificate),
+    return (struct mq_tls_files){beside_config(daemon, written->certificate),
                                  beside_config(daemon, written->key),
                                  beside_config(daemon, written->authority)};
+}
+
+static bool load_certificate(struct daemon *daemon)
+{
+    struct mq_tls_files files = beside_config_all(daemon, &daemon->settings.tls);
     daemon->tls = files.certificate ? mq_tls_new(&files, true, &daemon->error) : NULL;
     return daemon->tls || !files.certificate;
+}
+
+static bool prepare_link(struct daemon *daemon, struct mq_url *url)
+{
+    char room[sizeof url->query];
+    struct mq_tls_files files;
+    if (!mq_socket_resolve(&url->endpoint, &daemon->error) ||
+        !mq_url_tls_files(url, room, &files, &daemon->error)) {
+        return false;
+    }
+    if (!url->endpoint.tls) {
+        return true;
+    }
+    files = beside_config_all(daemon, &files);
+    MQ_PUSH(daemon->link_tls) =
+        (struct mq_own_tls){&url->endpoint, mq_tls_new(&files, false, &daemon->error)};
+    return MQ_LAST(daemon->link_tls).tls;
+}
+
+static bool prepare_links(struct daemon *daemon)
+{
+    if (!mq_network_plan_read(&daemon->plan, daemon->settings.links, &daemon->error)) {
+        return false;
+    }
+    MQ_EACH(dial, daemon->plan.dials)
+    {
+        MQ_EACH(url, dial->urls)
+        {
+            if (!prepare_link(daemon, url)) {
+                mq_node_locate(dial->to, &daemon->error);
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 static bool follow_parent(struct daemon *daemon, const char *text)
@@ -160,7 +202,8 @@ static bool configure(struct daemon *daemon, int count, char **arguments)
     }
     return (root || !daemon->config_path) &&
            mq_settings_read(&daemon->settings, root, &daemon->error) &&
-           (daemon->inspects || (check_listeners(daemon) && load_certificate(daemon)));
+           (daemon->inspects ||
+            (check_listeners(daemon) && load_certificate(daemon) && prepare_links(daemon)));
 }
 
 static void on_interrupted(void *context)
@@ -187,6 +230,8 @@ static void serve(struct daemon *daemon)
         return;
     }
     daemon->native.tls = daemon->tls;
+    daemon->native.own_tls = daemon->link_tls.items;
+    daemon->native.own_tls_count = daemon->link_tls.count;
     struct mq_native_env env;
     struct mq_folder folder;
     mq_native_env_init(&env, &daemon->native);
@@ -194,6 +239,7 @@ static void serve(struct daemon *daemon)
         struct mq_standby_options options = {.server = {.env = &env.env,
                                                         .disk = &folder.disk,
                                                         .settings = &daemon->settings,
+                                                        .plan = &daemon->plan,
                                                         .urls = daemon->urls.items,
                                                         .url_count = daemon->urls.count,
                                                         .stopped = on_stopped,
@@ -216,6 +262,12 @@ int main(int count, char **arguments)
     } else if (configured) {
         serve(&daemon);
     }
+    MQ_EACH(own, daemon.link_tls)
+    {
+        mq_tls_free(own->tls);
+    }
+    MQ_RELEASE(daemon.link_tls);
+    mq_network_plan_fini(&daemon.plan);
     mq_settings_fini(&daemon.settings);
     mq_document_fini(&daemon.document);
     MQ_RELEASE(daemon.urls);

@@ -93,7 +93,8 @@ static void start_broker(struct mq_target *target, uint32_t index)
                                         broker,
                                         NULL,
                                         NULL,
-                                        false};
+                                        false,
+                                        NULL};
     struct mq_error error;
     broker->failed_syncs_at_start = broker->hardware.disk.failed_syncs;
     broker->told_to_stop = false;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "broker/core/abroad.h"
 #include "broker/core/dispatch.h"
 #include "broker/core/holding.h"
 #include "broker/core/kept.h"
@@ -86,7 +87,7 @@ static void tap_queues(struct mq_consumer *consumer, struct mq_addresses address
         } else if (!is_virtual && mq_name_is_pattern(address.name)) {
             tap_pattern(consumer, address.name);
         } else {
-            if (is_virtual && !consumer->browses) {
+            if (is_virtual && !consumer->browses && !consumer->is_proxy) {
                 mq_destination_declare(consumer->session, address);
             }
             mq_dispatch_attach(consumer, mq_queue_obtain(core, address.name), false);
@@ -180,6 +181,7 @@ struct mq_consumer *mq_consumer_new(struct mq_session *session, const struct mq_
         .acknowledges = request->acknowledges && !request->browses,
         .browses = request->browses,
         .exclusive = request->exclusive,
+        .is_proxy = request->is_proxy,
         .priority = request->priority,
         .prefetch = request->prefetch,
         .credit = request->on_credit ? 0 : MQ_UNLIMITED,
@@ -205,7 +207,10 @@ struct mq_consumer *mq_consumer_new(struct mq_session *session, const struct mq_
     mq_list_append(&session->consumers, &consumer->in_session);
     session->acknowledger_count += consumer->acknowledges;
     consumer->start_position = session->position;
-    announce(consumer, request);
+    if (!consumer->is_proxy) {
+        announce(consumer, request);
+        mq_abroad_note_demand(session->core);
+    }
     return consumer;
 }
 
@@ -225,6 +230,7 @@ void mq_consumer_close(struct mq_consumer *consumer, bool lost)
     struct mq_core *core = consumer->session->core;
     consumer->leaving = true;
     mq_advisory_withdraw(core, &consumer->notice);
+    mq_abroad_note_demand(core);
     for (size_t i = 0; i < consumer->wildcard_count; i++) {
         mq_tree_unbind(&consumer->wildcards[i], &core->budget);
     }

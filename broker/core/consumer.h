@@ -23,6 +23,9 @@ struct mq_subscribe {
     bool exclusive;
     int8_t priority; /* it gets only what those with a higher one have no room for */
     bool no_local;   /* not what its own connection publishes on a topic */
+    /* It stands for consumers on another broker: it is not announced, declares nothing, and opens
+     * no group. */
+    bool is_proxy;
     enum mq_replay replay;
     void *context;
 };
@@ -46,7 +49,7 @@ struct mq_consumer {
 
     /* Its terms on every queue. */
     struct mq_buffer selector;
-    bool convert_text, acknowledges, browses, exclusive;
+    bool convert_text, acknowledges, browses, exclusive, is_proxy;
     int8_t priority;
 
     /* See dispatch.h. */

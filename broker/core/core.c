@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "broker/core/abroad.h"
 #include "broker/core/branch.h"
 #include "broker/core/dispatch.h"
 #include "broker/core/filter.h"
@@ -33,8 +34,11 @@ static void serve(void *context)
             mq_consumer_feed(
                 MQ_OWNER(mq_list_shift(&core->hungry_consumers), struct mq_consumer, in_hungry));
         } else {
-            return;
+            break;
         }
+    }
+    if (core->abroad) {
+        core->abroad->served(core->abroad);
     }
 }
 
@@ -99,6 +103,9 @@ static bool restore(struct mq_core *core, struct mq_record *record, struct mq_sl
         return mq_mailbox_restore(core, record, payload);
     case MQ_RECORD_SHARE:
         return mq_share_restore(core, record, payload);
+    case MQ_RECORD_OUTBOX:
+    case MQ_RECORD_PAPER:
+        return mq_abroad_restore(core, record, payload);
     default:
         return false;
     }
@@ -184,6 +191,7 @@ void mq_core_free(struct mq_core *core)
     core->store = NULL;
     mq_branches_free(core);
     mq_mailboxes_free(core);
+    mq_abroad_free(core);
     MQ_MAP_EACH(struct mq_queue, subscription, &core->durables)
     {
         mq_queue_free(subscription);

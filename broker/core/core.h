@@ -22,10 +22,12 @@ enum mq_record_kind {
     MQ_RECORD_FLIGHT = 10,
     MQ_RECORD_SHARE = 11,
     MQ_RECORD_BUNDLE = 12,
+    MQ_RECORD_OUTBOX = 13,
+    MQ_RECORD_PAPER = 14,
 };
 
 /* A message is held by its queue, by its topic for later subscribers, or else by the durable
- * subscription, mailbox, share or branch whose record has that id. */
+ * subscription, mailbox, share, outbox or branch whose record has that id. */
 #define MQ_HOLDER_QUEUE UINT64_C(0)
 #define MQ_HOLDER_RETAINED UINT64_MAX
 
@@ -58,6 +60,8 @@ struct mq_core {
     struct mq_queue *kept;
     struct mq_resend resend;
     struct mq_pager pager;
+    struct mq_abroad *abroad; /* see abroad.h, for these too */
+    struct mq_map outboxes, papers;
 
     struct mq_list busy_queues, hungry_consumers; /* to be served at the end of the turn */
     struct mq_timer serve;

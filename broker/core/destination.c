@@ -1,6 +1,7 @@
 /* A declared destination is stored as its kind, in one byte, and its name. */
 #include "broker/core/destination.h"
 
+#include "broker/core/abroad.h"
 #include "broker/core/kept.h"
 #include "broker/core/session.h"
 
@@ -40,6 +41,9 @@ static void leave_list(struct mq_core *core, struct mq_destination *destination)
 
 static void forget(struct mq_core *core, struct mq_destination *destination)
 {
+    if (destination->owner) {
+        mq_abroad_note_demand(core);
+    }
     leave_list(core, destination);
     mq_advisory_withdraw(core, &destination->notice);
     core->budget.used_bytes -= (int64_t)sizeof *destination;
@@ -104,18 +108,30 @@ static bool make_temporary(struct mq_session *session, struct mq_address address
 {
     struct mq_core *core = session->core;
     struct mq_destination *destination = mq_destination_find(core, address);
-    if (destination) {
+    if (destination && destination->owner) {
         return destination->owner == session ||
                MQ_REFUSE(error, IN_USE, "'%.*s' belongs to another connection",
                          MQ_SHOW(address.name));
     }
-    destination = make(core, address, mq_session_name(session));
+    /* One without an owner is a mirror, and its client has failed over to this broker. */
+    destination = destination ? destination : make(core, address, mq_session_name(session));
+    mq_abroad_note_demand(core);
     destination->owner = session;
     mq_list_append(&session->temporaries, &destination->link);
     if (address.kind == MQ_ADDRESS_TEMPORARY) {
         mq_queue_new(core, MQ_QUEUE_TEMPORARY, address.name);
     }
     return true;
+}
+
+void mq_destination_mirror(struct mq_core *core, struct mq_address address, bool exists)
+{
+    struct mq_destination *destination = mq_destination_find(core, address);
+    if (exists && !destination) {
+        make(core, address, (struct mq_slice){0});
+    } else if (!exists && destination && !destination->owner) {
+        forget(core, destination);
+    }
 }
 
 static bool check_name(struct mq_address address, struct mq_error *error)

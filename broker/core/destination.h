@@ -40,6 +40,10 @@ bool mq_destination_create(struct mq_session *session, struct mq_address address
 bool mq_destination_remove(struct mq_session *session, struct mq_address address,
                            struct mq_error *error);
 
+/* Says whether another broker has that temporary destination. If so it exists here too, with no
+ * owner and no queue. */
+void mq_destination_mirror(struct mq_core *core, struct mq_address address, bool exists);
+
 /* For the core. */
 void mq_destination_declare(struct mq_session *session, struct mq_address address);
 void mq_destination_drop_temporary(struct mq_core *core, struct mq_destination *destination);

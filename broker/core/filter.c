@@ -1,6 +1,8 @@
 /* A filter is stored as its terms and its key, and a share as that key. */
 #include "broker/core/filter.h"
 
+#include "broker/core/abroad.h"
+
 static struct mq_buffer key_of(struct mq_filter_name name)
 {
     struct mq_buffer key = {0};
@@ -39,6 +41,7 @@ static void unbind_source(struct mq_core *core, struct mq_source *source)
     mq_tree_unbind(&source->binding, &core->budget);
     mq_destination_release(core, source->topic);
     source->topic = NULL;
+    mq_abroad_note_demand(core);
 }
 
 static struct mq_share *obtain_share(struct mq_core *core, struct mq_slice key)
@@ -162,6 +165,7 @@ bool mq_filter_set(struct mq_mailbox *mailbox, struct mq_filter_name name,
         store(mailbox, filter);
     }
     start_consuming(mailbox, filter);
+    mq_abroad_note_demand(mailbox->queue->core);
     return true;
 }
 

@@ -25,7 +25,8 @@ struct mq_group *mq_group_open(struct mq_tap *tap, const struct mq_entry *entry)
 {
     struct mq_queue *queue = tap->queue;
     struct mq_slice name = name_of(queue, entry);
-    if (!name.size) {
+    /* Two brokers whose proxies owned the same group would pass its messages to and fro. */
+    if (!name.size || tap->consumer->is_proxy) {
         return NULL;
     }
     struct mq_group *group = mq_map_insert(&queue->groups, name, sizeof *group);

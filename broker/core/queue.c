@@ -1,5 +1,6 @@
 #include "broker/core/queue.h"
 
+#include "broker/core/abroad.h"
 #include "broker/core/dispatch.h"
 #include "broker/core/index.h"
 #include "broker/selector/selector.h"
@@ -82,6 +83,7 @@ void mq_queue_subscribe_virtually(struct mq_queue *queue)
         queue->source_count = 1;
         mq_tree_bind(&queue->core->subscriptions, topic, &queue->sources->binding, queue,
                      &queue->core->budget);
+        mq_abroad_note_demand(queue->core);
     }
 }
 
@@ -110,6 +112,7 @@ void mq_queue_free(struct mq_queue *queue)
     MQ_ASSERT(!queue->taps.first);
     for (size_t i = 0; i < queue->source_count; i++) {
         mq_tree_unbind(&queue->sources[i].binding, &core->budget);
+        mq_abroad_note_demand(core);
     }
     for (size_t i = 0; i < queue->source_count; i++) {
         mq_destination_release(core, queue->sources[i].topic);

@@ -11,7 +11,7 @@ enum mq_queue_role {
     MQ_QUEUE_TEMPORARY,
     MQ_QUEUE_SUBSCRIPTION,
     MQ_QUEUE_DURABLE, /* a subscription too */
-    MQ_QUEUE_MAILBOX, /* of a mailbox or a share; stored if it has a record */
+    MQ_QUEUE_MAILBOX, /* of a mailbox, a share or an outbox; stored if it has a record */
     MQ_QUEUE_DELAYED, /* the core has one of each of these two */
     MQ_QUEUE_KEPT,
 };

@@ -1,5 +1,6 @@
 #include "broker/core/route.h"
 
+#include "broker/core/abroad.h"
 #include "broker/core/admission.h"
 #include "broker/core/kept.h"
 #include "broker/core/topic.h"
@@ -34,7 +35,7 @@ static void find_subscriptions(struct mq_core *core, const struct mq_message *me
     if (named && !mq_destination_find(core, topic)) {
         mq_destination_release(core, mq_destination_use(core, topic));
     }
-    if (!named || !message->head.retain) {
+    if (!named || !message->head.retain || routing->from_abroad) {
         return;
     }
     /* Replacing a stored message is a change, even if the new one is not persistent. */
@@ -58,14 +59,14 @@ static void find_targets(struct mq_core *core, const struct mq_message *message,
                                                               : mq_queue_find(core, address);
     if (queue) {
         MQ_PUSH(core->targets) = queue;
-    } else {
+    } else if (routing->from_abroad || !mq_destination_find(core, address)) {
         mq_env_log(core->env,
                    "dropped a message for the temporary queue '%.*s', whose owner has gone",
                    MQ_SHOW(address.name));
     }
 }
 
-static void add(struct mq_queue *queue, struct mq_message *message)
+static struct mq_entry *add(struct mq_queue *queue, struct mq_message *message)
 {
     struct mq_core *core = queue->core;
     struct mq_entry *entry = mq_queue_add(queue, message);
@@ -81,6 +82,7 @@ static void add(struct mq_queue *queue, struct mq_message *message)
     if (queue == core->kept) {
         mq_kept_retain(entry);
     }
+    return entry;
 }
 
 /* Stores the message for the holders that `add` has collected, if there are any. */
@@ -99,10 +101,11 @@ static bool store_added(struct mq_core *core, struct mq_message *message)
     return true;
 }
 
-void mq_route_to(struct mq_queue *queue, struct mq_message *message)
+struct mq_entry *mq_route_to(struct mq_queue *queue, struct mq_message *message)
 {
-    add(queue, message);
+    struct mq_entry *entry = add(queue, message);
     store_added(queue->core, message);
+    return entry;
 }
 
 static void route_copy(struct mq_core *core, const struct mq_message *message, struct mq_address to,
@@ -141,7 +144,15 @@ static void route_to_one(struct mq_core *core, struct mq_message *message,
         }
     }
     routing->changed_store |= store_added(core, message);
+    if (routing->from_abroad) {
+        core->targets.count = first;
+        return;
+    }
     core->targets.count = virtual_end;
+    if (core->abroad && address.kind != MQ_ADDRESS_QUEUE) {
+        core->abroad->spread(core->abroad, message, routing);
+        virtual_end = core->targets.count;
+    }
     for (size_t i = first; i < virtual_end; i++) {
         route_copy(
             core, message,
@@ -174,6 +185,7 @@ struct mq_queue *mq_route_restored_subscription(const struct mq_core *core, uint
 {
     struct mq_queue *queue = mq_core_restored(core, holder_id, MQ_RECORD_SUBSCRIPTION);
     queue = queue ? queue : mq_core_restored(core, holder_id, MQ_RECORD_MAILBOX);
+    queue = queue ? queue : mq_core_restored(core, holder_id, MQ_RECORD_OUTBOX);
     return queue ? queue : mq_core_restored(core, holder_id, MQ_RECORD_SHARE);
 }
 

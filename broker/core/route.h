@@ -6,6 +6,7 @@
 
 struct mq_routing {
     const struct mq_session *publisher; /* may be NULL */
+    bool from_abroad;                   /* it is for this broker's own subscribers alone */
     bool changed_store;                 /* set by mq_route */
     /* Lists and virtual topics make copies. If asked, a reference to each is left here. */
     bool gathers_copies;
@@ -16,10 +17,10 @@ struct mq_routing {
 void mq_route(struct mq_core *core, struct mq_message *message, struct mq_routing *routing);
 
 /* The same for one queue alone. The message must be in no other. */
-void mq_route_to(struct mq_queue *queue, struct mq_message *message);
+struct mq_entry *mq_route_to(struct mq_queue *queue, struct mq_message *message);
 bool mq_route_restore(struct mq_core *core, struct mq_record *record, struct mq_slice payload);
 
-/* While restoring: the queue of the durable subscription, mailbox or share, or NULL. */
+/* While restoring: the queue of the durable subscription, mailbox, share or outbox, or NULL. */
 struct mq_queue *mq_route_restored_subscription(const struct mq_core *core, uint64_t holder_id);
 
 /* Consumes the entry, and routes the messages in its place, as one change to the store. Takes over

@@ -127,3 +127,27 @@ void mq_tree_match_pattern(const struct mq_tree *tree, struct mq_slice pattern,
     bool starts_wild = mq_name_is_pattern(mq_slice_split(&rest, '.'));
     match_pattern(&tree->root, pattern, &(struct walk){visit, context, starts_wild});
 }
+
+static void visit_children(const struct mq_twig *twig, struct mq_buffer *name,
+                           mq_tree_named_visit *visit, void *context)
+{
+    size_t size = name->size;
+    MQ_MAP_EACH(struct mq_twig, child, &twig->children)
+    {
+        name->size = size;
+        mq_buffer_add_slice(name, mq_map_key(&child->in_parent));
+        MQ_LIST_EACH(struct mq_binding, binding, &child->bindings, link)
+        {
+            visit(context, mq_buffer_slice(name), binding->owner);
+        }
+        mq_buffer_add_byte(name, '.');
+        visit_children(child, name, visit, context);
+    }
+}
+
+void mq_tree_each(const struct mq_tree *tree, mq_tree_named_visit *visit, void *context)
+{
+    struct mq_buffer name = {0};
+    visit_children(&tree->root, &name, visit, context);
+    mq_buffer_fini(&name);
+}

@@ -46,4 +46,8 @@ void mq_tree_match_name(const struct mq_tree *tree, struct mq_slice name, mq_tre
 void mq_tree_match_pattern(const struct mq_tree *tree, struct mq_slice pattern,
                            mq_tree_visit *visit, void *context);
 
+/* Visits every binding, with the name that it is filed under. */
+typedef void mq_tree_named_visit(void *context, struct mq_slice name, void *owner);
+void mq_tree_each(const struct mq_tree *tree, mq_tree_named_visit *visit, void *context);
+
 #endif

@@ -14,12 +14,20 @@ struct mq_link_faults {
     struct mq_slowness slowness;
 };
 
+/* For connecting to that very endpoint, and no copy of it. */
+struct mq_own_tls {
+    const struct mq_endpoint *endpoint;
+    struct mq_tls *tls;
+};
+
 struct mq_native {
     uv_loop_t uv;
     struct mq_loop loop;
     int64_t started_ns; /* the monotonic clock when the loop's was 0 */
     struct mq_list streams;
-    struct mq_tls *tls;  /* for endpoints that ask for it; freed with the rest */
+    struct mq_tls *tls;               /* for endpoints that ask for it; freed with the rest */
+    const struct mq_own_tls *own_tls; /* borrowed; they come before that */
+    size_t own_tls_count;
     uint64_t read_bytes; /* from all streams, so far */
     char *inbox;         /* every stream reads into this */
     uv_check_t turn;

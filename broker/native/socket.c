@@ -360,12 +360,22 @@ static int to_address(const struct mq_endpoint *endpoint, struct sockaddr_storag
                : uv_ip4_addr(endpoint->host, endpoint->port, (struct sockaddr_in *)address);
 }
 
+static struct mq_tls *tls_for(const struct mq_native *native, const struct mq_endpoint *endpoint)
+{
+    for (size_t i = 0; i < native->own_tls_count; i++) {
+        if (native->own_tls[i].endpoint == endpoint) {
+            return native->own_tls[i].tls;
+        }
+    }
+    return native->tls;
+}
+
 struct mq_stream *mq_socket_connect(struct mq_env *env, const struct mq_endpoint *endpoint)
 {
     struct connection *connection = new_connection(env);
     connection->port = endpoint->port;
     enter(connection, to_address(endpoint, &connection->peer));
-    return endpoint->tls ? mq_tls_wrap(connection->native->tls, &connection->stream,
+    return endpoint->tls ? mq_tls_wrap(tls_for(connection->native, endpoint), &connection->stream,
                                        endpoint->name[0] ? endpoint->name : endpoint->host)
                          : &connection->stream;
 }

@@ -197,12 +197,28 @@ void mq_connection_greeted(struct mq_connection *connection, int64_t send_every_
     mq_timer_defer(&connection->tick);
 }
 
+static size_t hand_to_link(struct mq_connection *connection, struct mq_slice bytes)
+{
+    struct mq_connections *owner = connection->owner;
+    struct mq_stream *stream = connection->stream;
+    connection->stream = NULL;
+    mq_connection_free(connection);
+    owner->accept_link(owner->link_context, stream);
+    return stream->handler->received(stream->context, bytes);
+}
+
 static size_t on_received(void *context, struct mq_slice bytes)
 {
     struct mq_connection *connection = context;
     connection->received_ns = now_ns(connection);
     if (connection->closing) {
         return bytes.size;
+    }
+    if (connection->may_be_link && bytes.size) {
+        connection->may_be_link = false;
+        if ((uint8_t)bytes.data[0] == MQ_LINK_FIRST_BYTE) {
+            return hand_to_link(connection, bytes);
+        }
     }
     size_t used = connection->adapter->receive(connection, bytes);
     if (used && !connection->session.throttled) {
@@ -278,17 +294,17 @@ const struct mq_user *mq_connection_log_in(struct mq_connection *connection, str
         &(struct mq_credentials){user, password, connection->stream->certified_name}, error);
 }
 
-void mq_connection_accept(struct mq_connections *owner, enum mq_protocol protocol,
-                          struct mq_stream *stream)
+struct mq_connection *mq_connection_new(struct mq_connections *owner,
+                                        const struct mq_adapter *adapter, void *scratch,
+                                        struct mq_stream *stream)
 {
-    const struct mq_adapter *adapter = owner->adapters[protocol];
     static const struct mq_stream_handler stream_handler = {NULL, on_received, on_drained,
                                                             on_closed};
     static const struct mq_session_handler session_handler = {
         is_writable, on_delivery, on_idle, on_advanced, on_evicted, on_displaced};
     struct mq_connection *connection = mq_alloc(adapter->peer_bytes);
     *connection = (struct mq_connection){.adapter = adapter,
-                                         .scratch = owner->scratches[protocol],
+                                         .scratch = scratch,
                                          .owner = owner,
                                          .stream = stream,
                                          .greeting_ends_ns = mq_env_now_ns(stream->env) +
@@ -307,4 +323,13 @@ void mq_connection_accept(struct mq_connections *owner, enum mq_protocol protoco
         mq_session_evict(&connection->session,
                          "the broker has as many connections as `max_connections` allows");
     }
+    return connection;
+}
+
+void mq_connection_accept(struct mq_connections *owner, enum mq_protocol protocol,
+                          struct mq_stream *stream)
+{
+    struct mq_connection *connection =
+        mq_connection_new(owner, owner->adapters[protocol], owner->scratches[protocol], stream);
+    connection->may_be_link = protocol == MQ_PROTOCOL_OPENWIRE && owner->accept_link;
 }

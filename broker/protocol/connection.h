@@ -42,7 +42,13 @@ struct mq_connections {
     void *scratches[MQ_PROTOCOL_COUNT];
     struct mq_list all;
     int64_t count;
+    /* May be NULL. Takes over an OpenWire listener's stream that starts with MQ_LINK_FIRST_BYTE. */
+    void (*accept_link)(void *context, struct mq_stream *stream);
+    void *link_context;
 };
+
+/* As an OpenWire frame's first byte, it would give a negative size. */
+enum { MQ_LINK_FIRST_BYTE = 0x8D };
 
 struct mq_connection {
     const struct mq_adapter *adapter;
@@ -68,12 +74,18 @@ struct mq_connection {
     struct mq_timer tick, finish;
     const char *eviction;
     bool closing;
+    bool may_be_link; /* until its first byte has come */
 };
 
 /* The new connection joins `owner`, and frees itself when it ends. The peer has a limited time to
  * reach mq_connection_greeted. */
 void mq_connection_accept(struct mq_connections *owner, enum mq_protocol protocol,
                           struct mq_stream *stream);
+
+/* The same for an adapter that no listener has, on a stream that either end may have opened. */
+struct mq_connection *mq_connection_new(struct mq_connections *owner,
+                                        const struct mq_adapter *adapter, void *scratch,
+                                        struct mq_stream *stream);
 
 /* With these credentials, which may be absent, or the stream's certificate. NULL if refused. */
 const struct mq_user *mq_connection_log_in(struct mq_connection *connection, struct mq_slice user,

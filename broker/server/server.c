@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "broker/network/network.h"
 #include "broker/protocol/amqp_adapter.h"
 #include "broker/protocol/mqtt_adapter.h"
 #include "broker/protocol/openwire_adapter.h"
@@ -30,6 +31,8 @@ struct mq_server {
     struct mq_core *core; /* NULL once stopping */
     struct mq_store *store;
     struct mq_connections connections;
+    struct mq_network *network; /* from the core's start to its end */
+    struct mq_network_plan own_plan;
     MQ_ARRAY(struct port) ports;
     struct mq_timer report, listen_again;
     struct mq_error failure; /* empty if there is none */
@@ -53,6 +56,10 @@ static void stop_serving(struct mq_server *server)
         if (adapters[protocol]->stop) {
             adapters[protocol]->stop(server->connections.scratches[protocol]);
         }
+    }
+    if (server->network) {
+        mq_network_free(server->network);
+        server->network = NULL;
     }
     if (server->core) {
         mq_core_free(server->core);
@@ -149,6 +156,7 @@ static void on_advanced(void *context)
     struct mq_server *server = context;
     if (server->core) {
         mq_core_advance(server->core);
+        mq_network_advance(server->network);
     }
 }
 
@@ -186,6 +194,11 @@ struct mq_server *mq_server_start(const struct mq_server_options *options, struc
             .url = options->urls[i],
         };
     }
+    if (!options->plan &&
+        !mq_network_plan_read(&server->own_plan, options->settings->links, error)) {
+        mq_server_free(server);
+        return NULL;
+    }
     struct mq_store_observer observer = {server, on_restore, on_ready, on_advanced, on_stopped};
     server->store =
         options->open_store
@@ -196,6 +209,8 @@ struct mq_server *mq_server_start(const struct mq_server_options *options, struc
         return NULL;
     }
     mq_core_start(server->core, server->store);
+    server->network =
+        mq_network_new(&server->connections, options->plan ? options->plan : &server->own_plan);
     return server;
 }
 
@@ -212,5 +227,6 @@ void mq_server_free(struct mq_server *server)
         free(server->connections.scratches[protocol]);
     }
     MQ_RELEASE(server->ports);
+    mq_network_plan_fini(&server->own_plan);
     free(server);
 }

@@ -6,6 +6,7 @@
 #include "broker/base/settings.h"
 #include "broker/base/store.h"
 #include "broker/base/url.h"
+#include "broker/network/plan.h"
 
 struct mq_server;
 
@@ -23,6 +24,8 @@ struct mq_server_options {
                                    struct mq_error *error);
     void *store_context;
     bool awaits_ports; /* if they are in use, as by a hung predecessor on this machine */
+    /* Must outlive the server. NULL: it is read from the settings, with its hosts as they stand. */
+    const struct mq_network_plan *plan;
 };
 
 /* Recovers the store, and listens as soon as that is open. NULL if the store is refused. */

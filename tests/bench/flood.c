@@ -23,6 +23,7 @@ enum frame { INCOMPLETE, MESSAGE, CONFIRM, OTHER };
 
 static struct {
     long protocol, port, size, senders, receivers;
+    long far_port;            /* where the receivers connect, if not to `port` */
     long milliseconds, count; /* for which, or how many, the senders send */
     long window;              /* above 0: persistent and acknowledged, with so many unconfirmed */
     long rate;                /* a second; 0 for as many as possible */
@@ -81,8 +82,9 @@ static int dial(bool receives)
 {
     static const char hello[] =
         "CONNECT\naccept-version:1.2\nhost:/\nlogin:guest\npasscode:guest\n\n";
+    long port = receives && load.far_port ? load.far_port : load.port;
     struct sockaddr_in address = {.sin_family = AF_INET,
-                                  .sin_port = htons((uint16_t)load.port),
+                                  .sin_port = htons((uint16_t)port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
     int file = socket(AF_INET, SOCK_STREAM, 0);
     if (connect(file, (struct sockaddr *)&address, sizeof address) != 0) {
@@ -298,6 +300,7 @@ static void read_setting(const char *argument)
         long *value;
     } settings[] = {{"protocol=", &load.protocol},
                     {"port=", &load.port},
+                    {"far_port=", &load.far_port},
                     {"size=", &load.size},
                     {"senders=", &load.senders},
                     {"receivers=", &load.receivers},
