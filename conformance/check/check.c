@@ -21,11 +21,13 @@ int64_t mq_subscription_gone_ns(const struct mq_index *index, uint32_t subscript
 {
     const struct mq_past_subscription *past = mq_index_subscription(index, subscription);
     int64_t gone_ns = past->leave_confirmed_ns;
+    uint32_t broker = index->atlas.site_count
+                          ? mq_history_connection_of(index->history, subscription)->store
+                          : mq_index_destination(index, past->destination)->broker;
     MQ_EACH_ROW(row, index->history->outages)
     {
         const struct mq_past_outage *outage = &index->history->outages.items[row];
-        if (outage->broker == mq_index_destination(index, past->destination)->broker &&
-            outage->started_ns >= past->started_ns) {
+        if (outage->broker == broker && outage->started_ns >= past->started_ns) {
             gone_ns = MQ_MIN(gone_ns, outage->ended_ns);
         }
     }
@@ -74,6 +76,7 @@ static int compare_steps(const void *left, const void *right)
 void mq_judge(struct mq_judgement *judgement, const struct mq_index *index)
 {
     *judgement = (struct mq_judgement){.index = index};
+    mq_check_primaries(judgement);
     mq_check_losses(judgement);
     mq_check_arrivals(judgement);
     mq_check_repeats(judgement);

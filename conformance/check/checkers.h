@@ -9,6 +9,7 @@ void mq_check_arrivals(struct mq_judgement *judgement);  /* delivery and integri
 void mq_check_repeats(struct mq_judgement *judgement);   /* duplicates and durability */
 void mq_check_order(struct mq_judgement *judgement);     /* ordering and groups */
 void mq_check_ownership(struct mq_judgement *judgement); /* exclusive and groups */
+void mq_check_primaries(struct mq_judgement *judgement); /* durability */
 void mq_check_atomicity(struct mq_judgement *judgement);
 
 struct mq_proof {

@@ -6,8 +6,8 @@ struct pass {
     const struct mq_index *index;
     const struct mq_stream_facts *stream;
     int64_t leaks_until_ns;
-    mq_rows idle; /* subscriptions that wanted more at the end: the exclusive ones, if any */
-    bool idle_are_exclusive;
+    mq_rows idle; /* subscriptions that wanted more at the end: a site's exclusive ones, if any */
+    mq_site_set idle_sites, exclusive_sites; /* of those */
 };
 
 static bool is_used_up(const struct pass *pass, uint32_t message)
@@ -99,17 +99,41 @@ static void judge_missing(struct pass *pass, uint32_t message, bool outlives_con
 }
 
 /* Where one consumer may own the message, it is stuck only if whichever that is wants it. */
-static uint32_t idle_taker(const struct pass *pass, uint32_t message)
+static uint32_t idle_taker_at(const struct pass *pass, uint32_t message, unsigned site)
 {
-    bool all_must = pass->idle_are_exclusive || mq_index_send(pass->index, message)->group;
+    bool all_must =
+        pass->exclusive_sites & MQ_SITE(site) || mq_index_send(pass->index, message)->group;
     uint32_t taker = 0;
     MQ_EACH(subscription, pass->idle)
     {
+        if (mq_index_subscribed_at(pass->index, *subscription) != site) {
+            continue;
+        }
         bool wants = mq_index_selects(pass->index, *subscription, message) == MQ_YES;
         if (wants != all_must) {
             return wants ? *subscription : 0;
         }
         taker = wants ? *subscription : 0;
+    }
+    return taker;
+}
+
+/* The sweep may have drawn the message from any site upstream, and links lead from those to
+ * wherever they lead from the sweep's. */
+static uint32_t idle_taker(const struct pass *pass, const struct mq_past_delivery *found)
+{
+    const struct mq_index *index = pass->index;
+    const struct mq_atlas *atlas = &index->atlas;
+    unsigned found_at = mq_index_subscribed_at(index, found->subscription);
+    if (mq_atlas_disruption(atlas, found_at, index->history->drained_ns, MQ_NEVER)) {
+        return mq_index_sent_at(index, found->send) == found_at &&
+                       pass->stream->sites == MQ_SITE(found_at)
+                   ? idle_taker_at(pass, found->send, found_at)
+                   : 0;
+    }
+    uint32_t taker = 0;
+    for (unsigned site = 0; !taker && site < MQ_SITES_MAX && pass->idle_sites >> site; site++) {
+        taker = mq_atlas_leads(atlas, found_at, site) ? idle_taker_at(pass, found->send, site) : 0;
     }
     return taker;
 }
@@ -131,7 +155,7 @@ static void check_left_waiting(struct pass *pass, uint32_t message)
             confirmed_ns != MQ_NEVER &&
             !mq_index_may_repeat(index, message, delivery->received_ns) &&
             confirmed_ns + mq_index_send(index, message)->delay_ns < index->history->drained_ns;
-        uint32_t taker = was_due ? idle_taker(pass, message) : 0;
+        uint32_t taker = was_due ? idle_taker(pass, delivery) : 0;
         if (taker) {
             struct mq_proof proof = mq_violation(
                 pass->judgement, MQ_CHECK_DELIVERY, message,
@@ -146,23 +170,52 @@ static void check_left_waiting(struct pass *pass, uint32_t message)
     }
 }
 
+/* What is started at a site after this time is owed to the subscription. */
+static int64_t known_since_ns(const struct mq_index *index, uint32_t subscription, unsigned site)
+{
+    const struct mq_past_subscription *past = mq_index_subscription(index, subscription);
+    unsigned home = mq_index_subscribed_at(index, subscription);
+    if (!mq_atlas_leads(&index->atlas, site, home)) {
+        return MQ_NEVER;
+    }
+    /* A temporary queue's name says where it is. */
+    return site == home ||
+                   mq_index_destination(index, past->destination)->kind == MQ_ADDRESS_TEMPORARY
+               ? past->confirmed_ns
+               : mq_atlas_heard_ns(&index->atlas, home, past->confirmed_ns);
+}
+
+/* Fills in, by site, after when the stream is owed what is sent there, and returns the earliest. */
+static int64_t find_beginnings(const struct pass *pass, bool needs_subscriber, int64_t *since_ns)
+{
+    int64_t earliest_ns = MQ_NEVER;
+    for (unsigned site = 0; site < MQ_MAX(pass->index->atlas.site_count, 1); site++) {
+        since_ns[site] = needs_subscriber ? MQ_NEVER : -1;
+        MQ_EACH(row, pass->stream->subscriptions)
+        {
+            since_ns[site] = MQ_MIN(since_ns[site], known_since_ns(pass->index, *row, site));
+        }
+        earliest_ns = MQ_MIN(earliest_ns, since_ns[site]);
+    }
+    return earliest_ns;
+}
+
 /* A queue or a durable subscription keeps what it owes, whoever comes and goes. */
 static void check_lasting(struct pass *pass, uint32_t durable)
 {
     const struct mq_index *index = pass->index;
     uint32_t destination = mq_index_source(index, pass->stream->destination);
     /* A virtual topic's queue, too, is filled only from its first consumer on. */
-    int64_t since_ns = durable || destination != pass->stream->destination ? MQ_NEVER : -1;
-    MQ_EACH(row, pass->stream->subscriptions)
-    {
-        since_ns = MQ_MIN(since_ns, mq_index_subscription(index, *row)->confirmed_ns);
-    }
+    int64_t since_ns[MQ_SITES_MAX];
+    int64_t first_ns =
+        find_beginnings(pass, durable || destination != pass->stream->destination, since_ns);
     const mq_row_table *sent = &index->sent_to[destination];
-    for (size_t at = mq_index_first_sent_after(index, destination, since_ns); at < sent->count;
+    for (size_t at = mq_index_first_sent_after(index, destination, first_ns); at < sent->count;
          at++, mq_spill_step()) {
         uint32_t message = sent->items[at];
         const struct mq_past_send *send = mq_index_send(index, message);
         if (!index->messages[message].live_attempts ||
+            send->started_ns <= since_ns[mq_index_sent_at(index, message)] ||
             (durable && mq_index_selects(index, durable, message) != MQ_YES)) {
             continue;
         }
@@ -187,6 +240,19 @@ struct sender_lane {
     uint32_t delivery; /* of the earliest later message */
 };
 
+/* A subscription that is not durable misses what another site takes while links are disrupted,
+ * and what is under way when they become so. `overtaker` shows that the message no longer was. */
+static bool may_have_missed(const struct mq_index *index, uint32_t subscription, uint32_t message,
+                            uint32_t overtaker)
+{
+    unsigned home = mq_index_subscribed_at(index, subscription);
+    int64_t started_ns = mq_index_send(index, message)->started_ns;
+    return mq_index_sent_at(index, message) != home &&
+           mq_atlas_disruption(&index->atlas, home, started_ns - index->history->claims.spread_ns,
+                               overtaker ? mq_index_delivery(index, overtaker)->received_ns
+                                         : MQ_NEVER);
+}
+
 /* A plain subscription or a temporary queue ends with its connection. If that lasted, everything is
  * owed; if not, only what a later message from the same sender overtook. */
 static void check_passing(struct pass *pass, uint32_t subscription)
@@ -195,8 +261,9 @@ static void check_passing(struct pass *pass, uint32_t subscription)
     const struct mq_stream_facts *stream = pass->stream;
     const mq_row_table *sent = &index->sent_to[stream->destination];
     bool lasted = pass->idle.count > 0;
-    size_t from = mq_index_first_sent_after(
-        index, stream->destination, mq_index_subscription(index, subscription)->confirmed_ns);
+    int64_t since_ns[MQ_SITES_MAX];
+    size_t from = mq_index_first_sent_after(index, stream->destination,
+                                            find_beginnings(pass, true, since_ns));
     size_t until = lasted                 ? sent->count
                    : stream->copies.count ? stream->first_ordinal + stream->copies.count
                                           : 0;
@@ -206,7 +273,8 @@ static void check_passing(struct pass *pass, uint32_t subscription)
         const struct mq_past_send *send = mq_index_send(index, message);
         uint32_t copy = mq_index_copy(index, stream, message);
         uint32_t key[] = {send->connection, send->priority, send->persistent};
-        bool in_order = !lasted && send->outcome == MQ_OK && !send->delay_ns;
+        bool in_order =
+            (!lasted || index->atlas.site_count) && send->outcome == MQ_OK && !send->delay_ns;
         if (copy && in_order) {
             ((struct sender_lane *)mq_map_obtain(&lanes, MQ_KEY(key), sizeof(struct sender_lane)))
                 ->delivery = copy;
@@ -214,9 +282,12 @@ static void check_passing(struct pass *pass, uint32_t subscription)
         pass->judgement->findings[MQ_CHECK_DELIVERY].examined += copy != 0;
         const struct sender_lane *lane =
             !copy && in_order ? mq_map_find(&lanes, MQ_KEY(key)) : NULL;
+        uint32_t overtaker = lane ? lane->delivery : 0;
         if (!copy && (lasted || lane) && index->messages[message].live_attempts &&
+            send->started_ns > since_ns[mq_index_sent_at(index, message)] &&
+            !may_have_missed(index, subscription, message, overtaker) &&
             mq_index_selects(index, subscription, message) == MQ_YES) {
-            judge_missing(pass, message, false, lane ? lane->delivery : 0);
+            judge_missing(pass, message, false, overtaker);
         }
     }
     mq_map_clear(&lanes);
@@ -227,11 +298,18 @@ static void find_idle(struct pass *pass)
     MQ_EACH(row, pass->stream->subscriptions)
     {
         const struct mq_past_subscription *subscription = mq_index_subscription(pass->index, *row);
-        if (subscription->idle_at_end && subscription->exclusive && !pass->idle_are_exclusive) {
-            pass->idle_are_exclusive = true;
-            pass->idle.count = 0;
-        }
-        if (subscription->idle_at_end && subscription->exclusive == pass->idle_are_exclusive) {
+        mq_site_set site =
+            subscription->idle_at_end ? MQ_SITE(mq_index_subscribed_at(pass->index, *row)) : 0;
+        pass->idle_sites |= site;
+        pass->exclusive_sites |= subscription->exclusive ? site : 0;
+    }
+    MQ_EACH(row, pass->stream->subscriptions)
+    {
+        const struct mq_past_subscription *subscription = mq_index_subscription(pass->index, *row);
+        bool is_outranked =
+            !subscription->exclusive &&
+            pass->exclusive_sites & MQ_SITE(mq_index_subscribed_at(pass->index, *row));
+        if (subscription->idle_at_end && !is_outranked) {
             MQ_PUSH(pass->idle) = *row;
         }
     }

@@ -16,6 +16,19 @@ struct pass {
     uint32_t *excuses_used; /* by subscription */
 };
 
+/* In a network, a queue's messages move to and fro between consumers on several brokers, and cross
+ * a link for one selector ahead of those for another. In a mesh, a new route may be a faster one.
+ */
+static bool keeps_to_one_path(const struct mq_index *index, const struct mq_past_delivery *delivery)
+{
+    const struct mq_stream_facts *stream = mq_index_stream(index, delivery->subscription);
+    unsigned site = mq_index_subscribed_at(index, delivery->subscription);
+    bool may_be_rerouted = index->atlas.in_mesh & MQ_SITE(site) &&
+                           mq_atlas_disruption(&index->atlas, site, 0, delivery->received_ns);
+    return stream->sites == MQ_SITE(site) && (mq_index_sent_at(index, delivery->send) == site ||
+                                              !(stream->has_mixed_selectors || may_be_rerouted));
+}
+
 /* Nothing says when a resent or unanswered message reached the broker. */
 static bool has_a_place(const struct mq_index *index, uint32_t row)
 {
@@ -24,7 +37,8 @@ static bool has_a_place(const struct mq_index *index, uint32_t row)
     return delivery->send && !send->delay_ns &&
            (send->outcome == MQ_OK || send->outcome == MQ_UNASKED) &&
            index->messages[send->message].live_attempts == 1 && !mq_index_is_stray(index, row) &&
-           !mq_index_subscription(index, delivery->subscription)->sweeps;
+           !mq_index_subscription(index, delivery->subscription)->sweeps &&
+           keeps_to_one_path(index, delivery);
 }
 
 static void find_closings(struct pass *pass)

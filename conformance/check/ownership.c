@@ -12,7 +12,7 @@ struct reign {
     uint32_t held;     /* the delivery that is certainly held for longest */
 };
 
-/* A queue, or one group of it. */
+/* A queue, or one group of it, at one site. */
 struct realm {
     struct mq_map_node in_map;
     MQ_ARRAY(struct reign) reigns;
@@ -184,17 +184,19 @@ void mq_check_ownership(struct mq_judgement *judgement)
         const struct mq_past_delivery *delivery = mq_index_delivery(index, row);
         const struct mq_stream_facts *stream = mq_index_stream(index, delivery->subscription);
         /* An exclusive consumer takes all groups. */
-        uint32_t group = stream->exclusive_count ? 0 : mq_index_send(index, delivery->send)->group;
+        unsigned site = mq_index_subscribed_at(index, delivery->subscription);
+        bool is_exclusive = stream->exclusive_sites & MQ_SITE(site);
+        uint32_t group = is_exclusive ? 0 : mq_index_send(index, delivery->send)->group;
         if (!delivery->send || delivery->replayed ||
             mq_index_subscription(index, delivery->subscription)->sweeps ||
-            (!group && !stream->exclusive_count) ||
+            (!group && !is_exclusive) ||
             mq_index_destination(index, stream->destination)->kind != MQ_ADDRESS_QUEUE ||
             (group && mq_index_is_stray(index, row))) {
             continue;
         }
         judgement->findings[group ? MQ_CHECK_GROUPS : MQ_CHECK_EXCLUSIVE].examined +=
             group || stream->exclusive_count + stream->shared_count > 1;
-        uint32_t key[] = {stream->destination, group};
+        uint32_t key[] = {stream->destination, group, site};
         struct realm *realm = mq_map_obtain(&pass.realms, MQ_KEY(key), sizeof *realm);
         if (group) {
             check_group(&pass, reign_of(realm, 0), row);

@@ -152,7 +152,7 @@ void mq_prove_outage(struct mq_proof proof, const struct mq_past_outage *outage)
         add_step(proof, outage->started_ns, "broker", mq_format("went down"));
     }
     if (proof.finding && outage && outage->ended_ns != MQ_NEVER) {
-        add_step(proof, outage->ended_ns, "broker", mq_format("was started again"));
+        add_step(proof, outage->ended_ns, "broker", mq_format("was back"));
     }
 }
 

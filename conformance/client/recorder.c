@@ -110,7 +110,7 @@ static void ask(struct mq_recorder *recorder, enum mq_call_kind kind, enum mq_cl
 
 static bool is_ours(const struct mq_recorder *recorder, const struct mq_branch *branch)
 {
-    return branch->identity == recorder->identity && branch->broker == recorder->broker;
+    return branch->identity == recorder->identity && branch->store == recorder->store;
 }
 
 /* The barrier makes sure that a branch which is not listed stays finished after a crash. */
@@ -174,8 +174,8 @@ static void advance_branch(struct mq_recorder *recorder, const struct mq_call *c
 static void on_connected(void *context, struct mq_slice server_name)
 {
     struct mq_recorder *recorder = context;
-    struct mq_past_connection connection = {recorder->client_row, recorder->broker,
-                                            now_ns(recorder), MQ_NEVER, 0};
+    struct mq_past_connection connection = {recorder->client_row, recorder->broker, recorder->store,
+                                            now_ns(recorder),     MQ_NEVER,         0};
     recorder->connection = MQ_RECORD(history_of(recorder)->connections, connection);
     recorder->linger_ns = recorder->client->linger_ns;
     recover_branches(recorder);
@@ -276,7 +276,7 @@ static void on_tick(void *context)
     }
 }
 
-void mq_recorder_connect(struct mq_recorder *recorder, uint32_t broker,
+void mq_recorder_connect(struct mq_recorder *recorder, uint32_t broker, uint32_t store,
                          struct mq_client_options options)
 {
     static const struct mq_client_handler handler = {on_connected, on_message, on_answered,
@@ -289,7 +289,7 @@ void mq_recorder_connect(struct mq_recorder *recorder, uint32_t broker,
     options.identity.number = recorder->identity;
     options.conventions = &recorder->recording->conventions[options.url->protocol];
     if (mq_client_calls_of(options.url->protocol)->has_sessions) {
-        uint32_t key[] = {recorder->identity, broker};
+        uint32_t key[] = {recorder->identity, store};
         struct mq_kept_session *kept =
             mq_map_obtain(&recorder->recording->sessions, MQ_KEY(key), sizeof *kept);
         options.session = &kept->session;
@@ -298,6 +298,7 @@ void mq_recorder_connect(struct mq_recorder *recorder, uint32_t broker,
     options.handler = &handler;
     options.context = recorder;
     recorder->broker = broker;
+    recorder->store = store;
     recorder->first_token = 1;
     recorder->parts_gone = 0;
     recorder->client = mq_client_new(&options);
@@ -456,7 +457,7 @@ void mq_recorder_prepare(struct mq_recorder *recorder, uint32_t transaction)
         mq_map_insert(&recorder->recording->branches, MQ_KEY(transaction), sizeof *branch);
     branch->transaction = transaction;
     branch->identity = recorder->identity;
-    branch->broker = recorder->broker;
+    branch->store = recorder->store;
     for (size_t count = end_transaction(recorder, transaction, true); count > 0; count--) {
         MQ_PUSH(branch->parts) = recorder->parts.items[--recorder->parts.count];
     }

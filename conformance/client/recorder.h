@@ -46,7 +46,7 @@ struct mq_recorder {
     struct mq_env *env;
     const struct mq_recorder_handler *handler;
     void *context;
-    uint32_t client_row, broker;
+    uint32_t client_row, broker, store;
     uint32_t identity;        /* given at the first connection, unless it takes over another's */
     struct mq_client *client; /* NULL while closed */
     uint32_t connection;      /* 0 until connected */
@@ -69,8 +69,9 @@ struct mq_recorder {
 };
 
 /* Set the first five fields, and zero the rest, before the first use. `options` needs no handler
- * and no identity. Once connected, it finishes the branches that its identity left in doubt. */
-void mq_recorder_connect(struct mq_recorder *recorder, uint32_t broker,
+ * and no identity. Once connected, it finishes the branches that its identity left in doubt.
+ * Branches and sessions belong to the store, whichever broker serves it. */
+void mq_recorder_connect(struct mq_recorder *recorder, uint32_t broker, uint32_t store,
                          struct mq_client_options options);
 
 /* Resets the connection, if there is one. Calls without an answer stay unknown. */

@@ -15,12 +15,12 @@ struct mq_part_of_call {
  * transaction manager's log, so it outlives the connection. */
 struct mq_branch {
     struct mq_map_node in_map;
-    uint32_t transaction, identity, broker;
+    uint32_t transaction, identity, store;
     MQ_ARRAY(struct mq_part_of_call) parts;
 };
 
 struct mq_kept_session {
-    struct mq_map_node in_map; /* by identity and broker */
+    struct mq_map_node in_map; /* by identity and store */
     struct mq_mqtt_session session;
 };
 

@@ -17,6 +17,7 @@ static const struct mq_column run[] = {
     {COLUMN("clock_error", TIME, mq_history, claims.clock_error_ns)},
     {COLUMN("resend_window", TIME, mq_history, claims.resend_window_ns)},
     {COLUMN("resend_ids", COUNT, mq_history, claims.resend_window_count)},
+    {COLUMN("demand_spreads", TIME, mq_history, claims.spread_ns)},
     {COLUMN("keeps_rejected", FLAG, mq_history, claims.keeps_rejected)},
     {COLUMN("takes_over_in_turn", FLAG, mq_history, claims.takes_over_in_turn)},
     {0},
@@ -41,6 +42,7 @@ static const struct mq_column destination[] = {
 static const struct mq_column connection[] = {
     {COLUMN("client", ROW, mq_past_connection, client), .table = MQ_TABLE_CLIENT},
     {COLUMN("broker", LABEL, mq_past_connection, broker)},
+    {COLUMN("store", LABEL, mq_past_connection, store)},
     {COLUMN("at", TIME, mq_past_connection, opened_ns)},
     {COLUMN("closed", TIME, mq_past_connection, closed_ns)},
     {COLUMN("alive", TIME, mq_past_connection, answered_ns)},
@@ -123,6 +125,13 @@ static const struct mq_column outage[] = {
     {0},
 };
 
+static const struct mq_column link[] = {
+    {COLUMN("from", LABEL, mq_past_link, from)},
+    {COLUMN("to", LABEL, mq_past_link, to)},
+    {COLUMN("duplex", FLAG, mq_past_link, duplex)},
+    {0},
+};
+
 const struct mq_table_form mq_table_forms[] = {
     {"run", run},
     {"client", client},
@@ -133,6 +142,8 @@ const struct mq_table_form mq_table_forms[] = {
     {"send", send},
     {"receive", delivery},
     {"outage", outage},
+    {"link", link},
+    {"disruption", outage},
 };
 
 #define ROW_OF(array) (row < (array).count ? (void *)&(array).items[row] : NULL)
@@ -149,6 +160,8 @@ void *mq_history_row(const struct mq_history *history, enum mq_table table, size
         ROW_OF(history->sends),
         ROW_OF(history->deliveries),
         ROW_OF(history->outages),
+        ROW_OF(history->links),
+        ROW_OF(history->disruptions),
     };
     return rows[table];
 }

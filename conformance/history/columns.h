@@ -18,6 +18,8 @@ enum mq_table {
     MQ_TABLE_SEND,
     MQ_TABLE_DELIVERY,
     MQ_TABLE_OUTAGE,
+    MQ_TABLE_LINK,
+    MQ_TABLE_DISRUPTION,
     MQ_TABLES,
 };
 

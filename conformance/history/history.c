@@ -9,7 +9,7 @@ struct property_row {
 
 void mq_history_init(struct mq_history *history)
 {
-    *history = (struct mq_history){.drained_ns = MQ_NEVER};
+    *history = (struct mq_history){.drained_ns = MQ_NEVER, .claims.spread_ns = MQ_NEVER};
     MQ_PUSH(history->clients) = (struct mq_past_client){0};
     MQ_PUSH(history->destinations) = (struct mq_past_destination){0};
     MQ_PUSH(history->connections) = (struct mq_past_connection){0};
@@ -18,6 +18,8 @@ void mq_history_init(struct mq_history *history)
     MQ_PUSH(history->deliveries) = (struct mq_past_delivery){0};
     MQ_PUSH(history->transactions) = (struct mq_past_transaction){0};
     MQ_PUSH(history->outages) = (struct mq_past_outage){0};
+    MQ_PUSH(history->links) = (struct mq_past_link){0};
+    MQ_PUSH(history->disruptions) = (struct mq_past_outage){0};
     MQ_PUSH(history->properties) = MQ_SLICE("");
 }
 
@@ -40,6 +42,8 @@ void mq_history_fini(struct mq_history *history)
     MQ_RELEASE(history->deliveries);
     MQ_RELEASE(history->transactions);
     MQ_RELEASE(history->outages);
+    MQ_RELEASE(history->links);
+    MQ_RELEASE(history->disruptions);
     MQ_RELEASE(history->properties);
     mq_map_clear(&history->property_rows);
 }

@@ -28,13 +28,14 @@ struct mq_past_client {
 struct mq_past_destination {
     char *name; /* queue/orders */
     enum mq_address_kind kind;
-    uint32_t broker;
+    uint32_t broker;      /* any of those that share it */
     uint32_t dead_letter; /* a destination; 0 if we cannot look there */
     uint32_t copied_from; /* the virtual topic that fills this queue, or 0 */
 };
 
 struct mq_past_connection {
     uint32_t client, broker;
+    uint32_t store; /* the broker whose store that one uses: itself, or the one it stands by for */
     int64_t opened_ns;
     int64_t closed_ns;   /* as the client saw it; MQ_NEVER if it lasted */
     int64_t answered_ns; /* start of the latest request that was answered: it lived until then */
@@ -100,10 +101,16 @@ struct mq_past_transaction {
     bool recovered;    /* an XA branch that a later connection found prepared */
 };
 
-/* A span in which a broker was, or may have been, stopped. */
+/* A span in which a broker was, or may have been, stopped or replaced by a standby. */
 struct mq_past_outage {
-    uint32_t broker;
+    uint32_t broker; /* whose store it is */
     int64_t started_ns, ended_ns;
+};
+
+/* Messages follow demand from one broker to another, which share their destinations. */
+struct mq_past_link {
+    uint32_t from, to;
+    bool duplex;
 };
 
 /* What the target claims beyond the standard. */
@@ -111,6 +118,7 @@ struct mq_claims {
     int64_t resend_window_ns; /* within this and the next, a resend is stored once; 0: no claim */
     int64_t resend_window_count;
     int64_t clock_error_ns; /* how far its idea of an expiry or a delay may be off */
+    int64_t spread_ns;      /* for demand to cross a network that nothing disrupts */
     bool keeps_rejected;    /* a rejected message is redelivered or dead-lettered, never dropped */
     /* An exclusive consumer of higher priority takes over only once the owner holds nothing. */
     bool takes_over_in_turn;
@@ -125,6 +133,8 @@ struct mq_history {
     MQ_TABLE(struct mq_past_delivery) deliveries;
     MQ_TABLE(struct mq_past_transaction) transactions;
     MQ_ARRAY(struct mq_past_outage) outages;
+    MQ_ARRAY(struct mq_past_link) links;
+    MQ_ARRAY(struct mq_past_outage) disruptions; /* a broker's links may not work; in any order */
     MQ_ARRAY(struct mq_slice)
     properties; /* distinct sets, packed; and the texts of a loaded history */
     struct mq_map property_rows;

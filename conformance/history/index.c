@@ -15,6 +15,8 @@ static void index_sends(struct mq_index *index)
             facts->confirmed_ns = MQ_NEVER;
             facts->ordinal = MQ_RECORD(index->sent_to[send->destination], row);
         }
+        facts->at_several_sites |=
+            mq_index_sent_at(index, row) != mq_index_sent_at(index, send->message);
         if (send->outcome != MQ_FAILED) {
             facts->first_live_attempt = facts->live_attempts++ ? facts->first_live_attempt : row;
         }
@@ -68,6 +70,14 @@ static uint32_t add_stream(struct mq_index *index, uint32_t destination)
     return MQ_RECORD(index->streams, stream);
 }
 
+static bool select_alike(const struct mq_past_subscription *one,
+                         const struct mq_past_subscription *other)
+{
+    return one->selector && other->selector
+               ? strcmp(one->selector, other->selector) == 0 && one->typed == other->typed
+               : one->selector == other->selector;
+}
+
 static void index_subscriptions(struct mq_index *index)
 {
     const struct mq_history *history = index->history;
@@ -93,6 +103,11 @@ static void index_subscriptions(struct mq_index *index)
         }
         if (!subscription->sweeps) {
             *(subscription->exclusive ? &stream->exclusive_count : &stream->shared_count) += 1;
+            mq_site_set site = MQ_SITE(mq_index_subscribed_at(index, row));
+            stream->sites |= site;
+            stream->exclusive_sites |= subscription->exclusive ? site : 0;
+            stream->has_mixed_selectors |= !select_alike(
+                subscription, mq_index_subscription(index, stream->subscriptions.items[0]));
         }
         struct mq_error error;
         if (subscription->selector) {
@@ -192,7 +207,14 @@ void mq_index_init(struct mq_index *index, const struct mq_history *history)
         .stream_of = mq_alloc(history->subscriptions.count * sizeof *index->stream_of),
         .queue_stream = mq_alloc(history->destinations.count * sizeof *index->queue_stream),
         .selectors = mq_alloc(history->subscriptions.count * sizeof(struct mq_selector *)),
+        .site_of = mq_alloc(history->connections.count * sizeof *index->site_of),
     };
+    MQ_ASSERT(mq_atlas_init(&index->atlas, history));
+    MQ_EACH_ROW(row, history->connections)
+    {
+        index->site_of[row] =
+            (uint8_t)mq_atlas_site(&index->atlas, history->connections.items[row].store);
+    }
     index_sends(index);
     if (history->claims.resend_window_ns &&
         history->claims.resend_window_count < (int64_t)history->sends.count) {
@@ -224,6 +246,7 @@ void mq_index_fini(struct mq_index *index)
     free(index->stream_of);
     free(index->queue_stream);
     free(index->selectors);
+    free(index->site_of);
 }
 
 uint32_t mq_index_copy(const struct mq_index *index, const struct mq_stream_facts *stream,
@@ -320,8 +343,9 @@ const struct mq_past_outage *mq_index_outage(const struct mq_index *index, uint3
     MQ_EACH_ROW(row, index->history->outages)
     {
         const struct mq_past_outage *outage = &index->history->outages.items[row];
-        if (outage->broker == mq_index_destination(index, destination)->broker &&
-            outage->ended_ns >= from_ns && outage->started_ns <= until_ns) {
+        if (outage->ended_ns >= from_ns && outage->started_ns <= until_ns &&
+            mq_atlas_joins(&index->atlas, outage->broker,
+                           mq_index_destination(index, destination)->broker)) {
             return outage;
         }
     }
@@ -339,7 +363,8 @@ bool mq_index_may_repeat(const struct mq_index *index, uint32_t message, int64_t
     int64_t room =
         history->claims.resend_window_count - index->messages[facts->first_live_attempt].under_way;
     size_t far_send = facts->first_live_attempt + (size_t)MQ_MAX(room, 0);
-    return first->unrecognisable || by_ns - first->started_ns >= history->claims.resend_window_ns ||
+    return first->unrecognisable || facts->at_several_sites ||
+           by_ns - first->started_ns >= history->claims.resend_window_ns ||
            (far_send < history->sends.count &&
             history->sends.items[far_send].started_ns <= by_ns) ||
            (!first->persistent &&

@@ -6,7 +6,7 @@
 #ifndef MQ_HISTORY_INDEX_H
 #define MQ_HISTORY_INDEX_H
 
-#include "conformance/history/history.h"
+#include "conformance/history/atlas.h"
 
 typedef MQ_ARRAY(uint32_t) mq_rows;
 typedef MQ_TABLE(uint32_t) mq_row_table;
@@ -21,6 +21,7 @@ struct mq_message_facts {
     uint32_t first_delivery; /* anywhere */
     uint32_t dead_letter;    /* its first delivery from a dead-letter queue */
     bool rejected;           /* by some receiver */
+    bool at_several_sites;   /* its attempts were made */
 };
 
 struct mq_stream_facts {
@@ -29,8 +30,10 @@ struct mq_stream_facts {
     uint32_t first_ordinal;
     mq_row_table copies;                  /* the first delivery of each, from `first_ordinal` on */
     size_t exclusive_count, shared_count; /* of its subscriptions, without sweeps */
-    bool has_ranks;                       /* its exclusive subscriptions differ in priority */
-    uint8_t exclusive_priority;           /* of the last of those */
+    mq_site_set sites, exclusive_sites;   /* of the same */
+    bool has_mixed_selectors;
+    bool has_ranks;             /* its exclusive subscriptions differ in priority */
+    uint8_t exclusive_priority; /* of the last of those */
 };
 
 /* Indexed by delivery. */
@@ -47,6 +50,8 @@ struct mq_index {
     uint32_t *queue_stream;         /* by destination; 0 for a topic */
     struct mq_selector **selectors; /* by subscription */
     MQ_ARRAY(struct mq_stream_facts) streams;
+    struct mq_atlas atlas;
+    uint8_t *site_of; /* by connection */
 };
 
 enum mq_maybe { MQ_NO, MQ_PERHAPS, MQ_YES };
@@ -76,7 +81,7 @@ int64_t mq_index_alive_until(const struct mq_index *index, uint32_t subscription
 int64_t mq_index_earliest_expiry_ns(const struct mq_index *index, uint32_t send);
 int64_t mq_index_latest_expiry_ns(const struct mq_index *index, uint32_t send);
 
-/* The first outage of the destination's broker that overlaps the span, or NULL. */
+/* The first outage of a broker of the destination that overlaps the span, or NULL. */
 const struct mq_past_outage *mq_index_outage(const struct mq_index *index, uint32_t destination,
                                              int64_t from_ns, int64_t until_ns);
 
@@ -108,6 +113,16 @@ static inline const struct mq_past_destination *mq_index_destination(const struc
                                                                      uint32_t row)
 {
     return &index->history->destinations.items[row];
+}
+
+static inline unsigned mq_index_sent_at(const struct mq_index *index, uint32_t send)
+{
+    return index->site_of[mq_index_send(index, send)->connection];
+}
+
+static inline unsigned mq_index_subscribed_at(const struct mq_index *index, uint32_t subscription)
+{
+    return index->site_of[mq_index_subscription(index, subscription)->connection];
 }
 
 /* Where the messages of a destination are sent: to itself, or to its virtual topic. */

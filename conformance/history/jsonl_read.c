@@ -8,6 +8,7 @@
 #include "broker/base/property.h"
 #include "broker/base/suggest.h"
 #include "broker/selector/selector.h"
+#include "conformance/history/atlas.h"
 #include "conformance/history/columns.h"
 #include "conformance/history/jsonl.h"
 #include "conformance/history/limit.h"
@@ -102,6 +103,11 @@ static uint32_t add_row(struct mq_history *history, enum mq_table table, const c
                                                                          .outcome = MQ_UNASKED}));
     case MQ_TABLE_OUTAGE:
         return MQ_RECORD(history->outages,
+                         ((struct mq_past_outage){.started_ns = MQ_NEVER, .ended_ns = MQ_NEVER}));
+    case MQ_TABLE_LINK:
+        return MQ_RECORD(history->links, (struct mq_past_link){0});
+    case MQ_TABLE_DISRUPTION:
+        return MQ_RECORD(history->disruptions,
                          ((struct mq_past_outage){.started_ns = MQ_NEVER, .ended_ns = MQ_NEVER}));
     default:
         return 1;
@@ -355,6 +361,13 @@ static bool complete_subscription(struct reader *reader, const json_t *json, uin
     return imply_connection(reader, json, true, &subscription->connection);
 }
 
+static bool complete_connection(struct reader *reader, const json_t *json,
+                                struct mq_past_connection *connection)
+{
+    connection->store = json_object_get(json, "store") ? connection->store : connection->broker;
+    return connection->client || MQ_FAIL(reader->error, "a connection needs 'client'");
+}
+
 static bool complete_row(struct reader *reader, const struct line *line, const json_t *json)
 {
     struct mq_history *history = reader->history;
@@ -368,8 +381,7 @@ static bool complete_row(struct reader *reader, const struct line *line, const j
                        "are numbers",
                        MQ_HISTORY_VERSION);
     case MQ_TABLE_CONNECTION:
-        return history->connections.items[line->row].client ||
-               MQ_FAIL(reader->error, "a connection needs 'client'");
+        return complete_connection(reader, json, &history->connections.items[line->row]);
     case MQ_TABLE_SUBSCRIPTION:
         return complete_subscription(reader, json, line->row);
     case MQ_TABLE_TRANSACTION:
@@ -382,6 +394,12 @@ static bool complete_row(struct reader *reader, const struct line *line, const j
     case MQ_TABLE_OUTAGE:
         return history->outages.items[line->row].started_ns != MQ_NEVER ||
                MQ_FAIL(reader->error, "an outage needs 'at'");
+    case MQ_TABLE_LINK:
+        return (json_object_get(json, "from") && json_object_get(json, "to")) ||
+               MQ_FAIL(reader->error, "a link needs 'from' and 'to'");
+    case MQ_TABLE_DISRUPTION:
+        return history->disruptions.items[line->row].started_ns != MQ_NEVER ||
+               MQ_FAIL(reader->error, "a disruption needs 'at'");
     default:
         return true;
     }
@@ -472,6 +490,39 @@ static bool each_line(struct reader *reader, const char *path,
     return true;
 }
 
+/* A broker that was left out would put a client on the wrong side of a link. */
+static bool check_network(struct reader *reader, const char *path)
+{
+    const struct mq_history *history = reader->history;
+    struct mq_atlas atlas;
+    if (!mq_atlas_init(&atlas, history)) {
+        return MQ_FAIL(reader->error, "%s: the links join more than %d brokers", path,
+                       MQ_SITES_MAX);
+    }
+    const struct mq_past_connection *connections = history->connections.items;
+    const struct mq_past_destination *destinations = history->destinations.items;
+    uint32_t astray = 0;
+    MQ_EACH(send, history->sends)
+    {
+        astray = mq_atlas_joins(&atlas, connections[send->connection].store,
+                                destinations[send->destination].broker)
+                     ? astray
+                     : send->destination;
+    }
+    MQ_EACH(taker, history->subscriptions)
+    {
+        astray = mq_atlas_joins(&atlas, connections[taker->connection].store,
+                                destinations[taker->destination].broker)
+                     ? astray
+                     : taker->destination;
+    }
+    return !atlas.site_count || !astray ||
+           MQ_FAIL(reader->error,
+                   "%s: '%s' is used at a broker that no link joins to its own; where there are "
+                   "links, give each connection and each destination its 'broker'",
+                   path, destinations[astray].name);
+}
+
 static bool complete_history(struct reader *reader, const char *path)
 {
     struct mq_history *history = reader->history;
@@ -485,6 +536,9 @@ static bool complete_history(struct reader *reader, const char *path)
     }
     if (history->sends.count + history->deliveries.count == 2) {
         return MQ_FAIL(reader->error, "%s has no send and no receive", path);
+    }
+    if (!check_network(reader, path)) {
+        return false;
     }
     history->zero_ns = history->zero_ns ? history->zero_ns : reader->first_ns;
     history->ended_ns =

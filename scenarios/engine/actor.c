@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "scenarios/engine/places.h"
+#include "scenarios/engine/stores.h"
 #include "scenarios/engine/timeline.h"
 
 #define RETRY_FIRST_NS (10 * MQ_MS)
@@ -85,7 +86,9 @@ static void connect_to_broker(struct mq_actor *actor)
     }
     actor->state = MQ_ACTOR_CONNECTING;
     actor->connected_ns = MQ_NEVER;
-    mq_recorder_connect(&actor->recorder, broker, mq_actor_options(actor, broker));
+    uint32_t store = mq_store_of(run, broker);
+    mq_recorder_connect(&actor->recorder, run->target->is_foreign ? store : broker, store,
+                        mq_actor_options(actor, broker));
 }
 
 static void wind_down(struct mq_actor *actor)
@@ -236,6 +239,9 @@ static void on_closed(void *context, const char *reason, const struct mq_call *r
     go_offline(actor);
     retry_later(actor, was_connected &&
                            (!by_broker || mq_run_now_ns(run) - actor->connected_ns > MQ_SECOND));
+    /* A primary that has fallen silent would only keep the next greeting waiting too. */
+    actor->broker_turn += was_connected && parting == MQ_FELL_SILENT &&
+                          run->stores[actor->recorder.store].has_standbys;
     if (run->phase == MQ_CONNECTING && (by_broker || run->target->is_foreign)) {
         mq_run_abandon(run, run->has_met_broker, "%s", run->last_complaint.message);
     } else if (run->target->is_foreign && !was_connected && !by_broker &&

@@ -6,6 +6,8 @@
 
 #include "broker/base/units.h"
 #include "scenarios/engine/errand.h"
+#include "scenarios/engine/linkage.h"
+#include "scenarios/engine/stores.h"
 #include "scenarios/engine/sweep.h"
 #include "scenarios/engine/timeline.h"
 
@@ -20,6 +22,7 @@ struct mq_drain {
     struct mq_run *run;
     struct mq_timer poll;
     int64_t script_end_ns, heartbeat_ns;
+    int64_t settled_ns; /* the brokers have got over the last fault */
     int64_t
         linger_ns; /* the longest that a broker keeps a silenced client, beyond its heart-beats */
     bool has_ghosts;
@@ -55,7 +58,7 @@ static bool all_settled(struct mq_drain *drain)
     return true;
 }
 
-/* A client that is gone, or has moved to another broker, may have left prepared branches, which
+/* A client that is gone, or has moved to another store, may have left prepared branches, which
  * hold messages. The harness finishes those in its name. True while there are any. */
 static bool recover_branches(struct mq_drain *drain)
 {
@@ -66,14 +69,14 @@ static bool recover_branches(struct mq_drain *drain)
     }
     MQ_MAP_EACH(struct mq_branch, branch, &run->recording.branches)
     {
-        if (!run->brokers[branch->broker].lost) {
+        if (!mq_store_is_lost(run, branch->store)) {
             uint32_t connection = history->transactions.items[branch->transaction].connection;
             struct mq_actor *actor = &run->actors[history->connections.items[connection].client];
             if (actor->lost) {
                 mq_actor_cut(actor);
                 mq_actor_set_absent(actor, true);
             }
-            mq_errand_start(&drain->recovery, actor, branch->broker);
+            mq_errand_start(&drain->recovery, actor, branch->store);
             return true;
         }
     }
@@ -144,15 +147,16 @@ static void declare_drained(struct mq_drain *drain)
     mq_drain_dismiss_clients(drain);
 }
 
-/* Delayed messages must have fallen due, and the broker must have noticed who is gone. */
+/* Delayed messages must have fallen due, and the brokers must have noticed who is gone. */
 static int64_t earliest_quiet_ns(const struct mq_drain *drain)
 {
     const struct mq_run *run = drain->run;
     int64_t ghosts_gone_ns = run->recording.history.zero_ns + drain->script_end_ns +
                              3 * drain->heartbeat_ns + drain->linger_ns * 3 / 2;
+    int64_t noticed_ns = MQ_MAX(drain->has_ghosts ? ghosts_gone_ns : 0, drain->settled_ns);
     return MQ_MAX(run->due_ns ? run->due_ns + run->recording.history.claims.clock_error_ns + POLL_NS
                               : 0,
-                  drain->has_ghosts ? ghosts_gone_ns : 0);
+                  noticed_ns);
 }
 
 /* Waiting counts as progress only so often, or connections that keep breaking would never let the
@@ -171,7 +175,8 @@ static void seek_quiet(struct mq_drain *drain)
 {
     struct mq_run *run = drain->run;
     int64_t now_ns = mq_run_now_ns(run);
-    if (now_ns < earliest_quiet_ns(drain) || !all_settled(drain) || recover_branches(drain) ||
+    if (now_ns < earliest_quiet_ns(drain) || !all_settled(drain) || mq_stores_find_unserved(run) ||
+        recover_branches(drain) ||
         (drain->step != BUSY && run->recording.activity_ns >= drain->quiet_began_ns)) {
         drain->step = BUSY;
     } else if (drain->step == BUSY) {
@@ -179,8 +184,7 @@ static void seek_quiet(struct mq_drain *drain)
         probe_all(drain, FIRST_PROBES);
     } else if (drain->step == FIRST_PROBES && all_answered(drain)) {
         drain->step = QUIET;
-        drain->quiet_until_ns =
-            now_ns + run->target->quiet_ns + 2 * (now_ns - drain->step_began_ns);
+        drain->quiet_until_ns = now_ns + mq_run_quiet_ns(run, now_ns - drain->step_began_ns);
         allow_for_quiet(drain);
     } else if (drain->step == QUIET && now_ns >= drain->quiet_until_ns) {
         probe_all(drain, SECOND_PROBES);
@@ -196,7 +200,7 @@ static bool may_be_stalled(const struct mq_actor *actor)
     uint32_t broker = actor->recorder.broker;
     return mq_client_calls_of(mq_actor_options(actor, broker).url->protocol)->stalls &&
            (run->target->is_foreign ||
-            mq_node_get(run->scenario->brokers.items[broker].node, "memory"));
+            mq_node_get(run->scenario->brokers.items[actor->recorder.store].node, "memory"));
 }
 
 static bool dismiss_sender(struct mq_drain *drain, struct mq_actor *actor, struct mq_sender *sender)
@@ -250,6 +254,9 @@ static void give_up(struct mq_drain *drain)
     struct mq_shown waited = mq_show_duration(patience_ns(drain));
     if (run->phase == MQ_PLAYING && dismiss_senders(drain)) {
         mq_run_progress(run, now_ns);
+    } else if (run->phase == MQ_PLAYING && mq_stores_find_unserved(run)) {
+        mq_run_abandon(run, true, "no broker within reach has served the store of '%s' for %s",
+                       mq_stores_find_unserved(run), waited.text);
     } else if (run->last_complaint.message[0] &&
                now_ns - run->last_complaint_ns < patience_ns(drain)) {
         mq_run_abandon(run, true, "no progress for %s; %s", waited.text,
@@ -278,10 +285,12 @@ static bool is_stalled(const struct mq_drain *drain, int64_t script_end_ns)
 static void watch_play(struct mq_drain *drain)
 {
     struct mq_run *run = drain->run;
-    for (size_t i = 0; i < run->scenario->brokers.count; i++) {
-        run->lost_broker =
-            run->brokers[i].lost ? run->scenario->brokers.items[i].name : run->lost_broker;
+    MQ_EACH_STORE(store, run)
+    {
+        run->lost_broker = mq_store_is_lost(run, store) ? run->scenario->brokers.items[store].name
+                                                        : run->lost_broker;
     }
+    drain->settled_ns = mq_stores_settled_ns(run);
     for (uint32_t row = 1; run->lost_broker && row <= run->scenario->client_count; row++) {
         struct mq_actor *actor = &run->actors[row];
         bool stranded = true;

@@ -42,7 +42,7 @@ static void on_closed(void *context, const char *reason, const struct mq_call *r
     end(context, reason);
 }
 
-void mq_errand_start(struct mq_errand *errand, const struct mq_actor *actor, uint32_t broker)
+void mq_errand_start(struct mq_errand *errand, const struct mq_actor *actor, uint32_t store)
 {
     /* It subscribes to nothing, so nothing can be delivered. */
     static const struct mq_recorder_handler handler = {
@@ -54,9 +54,10 @@ void mq_errand_start(struct mq_errand *errand, const struct mq_actor *actor, uin
                                             .context = errand,
                                             .client_row = run->scenario->client_count + 1,
                                             .identity = actor->recorder.identity};
+    uint32_t broker = run->stores[store].server;
     struct mq_client_options options = mq_actor_options(actor, broker);
     options.heartbeat_ns = options.patience_ns = 5 * options.heartbeat_ns;
-    mq_recorder_connect(&errand->recorder, broker, options);
+    mq_recorder_connect(&errand->recorder, broker, store, options);
 }
 
 void mq_errand_stop(struct mq_errand *errand)

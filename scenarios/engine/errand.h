@@ -14,7 +14,7 @@ struct mq_errand {
 };
 
 /* Set the first three fields. Connecting is enough to finish the actor's XA branches there. */
-void mq_errand_start(struct mq_errand *errand, const struct mq_actor *actor, uint32_t broker);
+void mq_errand_start(struct mq_errand *errand, const struct mq_actor *actor, uint32_t store);
 
 static inline bool mq_errand_is_running(const struct mq_errand *errand)
 {

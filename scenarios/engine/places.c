@@ -14,6 +14,17 @@ static uint32_t dead_letter_place(const struct mq_scenario *scenario, uint32_t b
     return dead == place ? 0 : dead;
 }
 
+static bool has_several_realms(const struct mq_scenario *scenario)
+{
+    MQ_EACH(broker, scenario->brokers)
+    {
+        if (broker->realm) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* A virtual topic and its queues are known by how they start, so the run's prefix goes after that.
  */
 static char *name_on_wire(const struct mq_run *run, const struct mq_place_plan *plan,
@@ -24,34 +35,41 @@ static char *name_on_wire(const struct mq_run *run, const struct mq_place_plan *
                                : plan->address.name;
     mq_slice_take(&rest, MQ_SLICE(MQ_VIRTUAL_PREFIX));
     int kept = (int)(plan->address.name.size - rest.size);
-    return run->scenario->brokers.count > 1 && run->target->is_foreign
+    return has_several_realms(run->scenario) && run->target->is_foreign
                ? mq_format("%.*s%s%u.%s", kept, plan->address.name.data, run->prefix, broker,
                            rest.data)
                : mq_format("%.*s%s%s", kept, plan->address.name.data, run->prefix, rest.data);
 }
 
-void mq_places_declare(struct mq_run *run)
+static void declare_realm(struct mq_run *run, uint32_t broker)
 {
     const struct mq_scenario *scenario = run->scenario;
-    bool several = scenario->brokers.count > 1;
-    for (uint32_t broker = 0; broker < scenario->brokers.count; broker++) {
-        MQ_EACH_ROW(place, scenario->places)
-        {
-            const struct mq_place_plan *plan = &scenario->places.items[place];
-            char *name = mq_place_name(plan);
-            struct mq_past_destination past = {
-                .name = mq_format("%s%s%s", name, several ? " on " : "",
-                                  several ? scenario->brokers.items[broker].name : ""),
-                .kind = plan->address.kind,
-                .broker = broker,
-                .dead_letter =
-                    mq_place_row(scenario, broker, dead_letter_place(scenario, broker, place)),
-                .copied_from = mq_place_row(scenario, broker, plan->copied_from),
-            };
-            free(name);
-            name = name_on_wire(run, plan, broker);
-            mq_recording_add_destination(&run->recording, past,
-                                         (struct mq_wire_destination){.name = name});
+    bool several = has_several_realms(scenario);
+    MQ_EACH_ROW(place, scenario->places)
+    {
+        const struct mq_place_plan *plan = &scenario->places.items[place];
+        char *name = mq_place_name(plan);
+        struct mq_past_destination past = {
+            .name = mq_format("%s%s%s", name, several ? " on " : "",
+                              several ? scenario->brokers.items[broker].name : ""),
+            .kind = plan->address.kind,
+            .broker = broker,
+            .dead_letter =
+                mq_place_row(scenario, broker, dead_letter_place(scenario, broker, place)),
+            .copied_from = mq_place_row(scenario, broker, plan->copied_from),
+        };
+        free(name);
+        name = name_on_wire(run, plan, broker);
+        mq_recording_add_destination(&run->recording, past,
+                                     (struct mq_wire_destination){.name = name});
+    }
+}
+
+void mq_places_declare(struct mq_run *run)
+{
+    for (uint32_t broker = 0; broker < run->scenario->brokers.count; broker++) {
+        if (run->scenario->brokers.items[broker].realm == broker) {
+            declare_realm(run, run->scenario->brokers.items[broker].primary);
         }
     }
 }
@@ -133,10 +151,33 @@ const struct mq_url *mq_places_queue_url(const struct mq_run *run, uint32_t brok
     return url;
 }
 
+/* The history knows one dead-letter queue for each destination. */
+static bool vet_dead_letters(struct mq_run *run)
+{
+    const struct mq_scenario *scenario = run->scenario;
+    for (uint32_t broker = 1; broker < scenario->brokers.count; broker++) {
+        uint32_t realm = scenario->brokers.items[broker].realm;
+        MQ_EACH_ROW(place, scenario->places)
+        {
+            if (dead_letter_place(scenario, broker, place) !=
+                dead_letter_place(scenario, realm, place)) {
+                mq_run_abandon(
+                    run, false,
+                    "the brokers '%s' and '%s' share '%s', so give it the same dead_letter on both",
+                    scenario->brokers.items[realm].name, scenario->brokers.items[broker].name,
+                    scenario->places.items[place].address.name.data);
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 bool mq_places_vet_target(struct mq_run *run)
 {
-    return !run->target->is_foreign ||
-           vet(run, mq_broker_profiles_pick(run->target->profiles, MQ_SLICE("")));
+    return run->target->is_foreign
+               ? vet(run, mq_broker_profiles_pick(run->target->profiles, MQ_SLICE("")))
+               : vet_dead_letters(run);
 }
 
 bool mq_places_meet_broker(struct mq_run *run, struct mq_slice server_name)
@@ -166,7 +207,7 @@ uint32_t mq_places_add_temporary(struct mq_run *run, const struct mq_recorder *r
         .name = mq_format("the reply queue of %s",
                           mq_run_history(run)->clients.items[recorder->client_row].name),
         .kind = MQ_ADDRESS_TEMPORARY,
-        .broker = recorder->broker,
+        .broker = recorder->store,
     };
     /* A number, as ActiveMQ wants, and a new one, since a client keeps its identity. */
     struct mq_wire_destination wire = {.name = mq_format("%u", recorder->connection),

@@ -1,5 +1,6 @@
-/* places.h: gives the scenario's queues and topics their rows in the history, one for each broker,
- * and their names on the wire. On a foreign broker those are the run's own. */
+/* places.h: gives the scenario's queues and topics their rows in the history, one for each
+ * realm of brokers that share them, and their names on the wire. On a foreign broker those are the
+ * run's own. */
 #ifndef MQ_ENGINE_PLACES_H
 #define MQ_ENGINE_PLACES_H
 
@@ -18,7 +19,11 @@ bool mq_places_meet_broker(struct mq_run *run, struct mq_slice server_name);
 static inline uint32_t mq_place_row(const struct mq_scenario *scenario, uint32_t broker,
                                     uint32_t place)
 {
-    return place ? broker * (uint32_t)(scenario->places.count - 1) + place : 0;
+    uint32_t realms_before = 0;
+    for (uint32_t other = 0; other < scenario->brokers.items[broker].realm; other++) {
+        realms_before += scenario->brokers.items[other].realm == other;
+    }
+    return place ? realms_before * (uint32_t)(scenario->places.count - 1) + place : 0;
 }
 
 /* One by which the harness can read the broker's queues, if it has any such. */

@@ -304,7 +304,7 @@ void mq_receiver_subscribe(struct mq_receiver *receiver, uint32_t destination)
 {
     const struct mq_receive_plan *plan = &receiver->plan;
     uint32_t *durable =
-        receiver->durables ? &receiver->durables[recorder_of(receiver)->broker] : NULL;
+        receiver->durables ? &receiver->durables[recorder_of(receiver)->store] : NULL;
     struct mq_past_subscription subscription = {
         .destination = destination,
         .durable = durable ? *durable : 0,

@@ -8,7 +8,9 @@
 #include "scenarios/engine/actor.h"
 #include "scenarios/engine/drain.h"
 #include "scenarios/engine/expect.h"
+#include "scenarios/engine/linkage.h"
 #include "scenarios/engine/places.h"
+#include "scenarios/engine/stores.h"
 #include "scenarios/engine/sweep.h"
 #include "scenarios/engine/timeline.h"
 #include "scenarios/engine/workload.h"
@@ -29,26 +31,16 @@ void mq_run_note(struct mq_run *run, char *note)
     }
 }
 
-void mq_run_set_outage(struct mq_run *run, uint32_t broker, bool down)
-{
-    struct mq_history *history = mq_run_history(run);
-    uint32_t *outage = &run->brokers[broker].outage;
-    if (down && !*outage) {
-        *outage = MQ_RECORD(history->outages,
-                            ((struct mq_past_outage){broker, mq_run_now_ns(run), MQ_NEVER}));
-    } else if (!down && *outage) {
-        history->outages.items[*outage].ended_ns = mq_run_now_ns(run);
-        *outage = 0;
-    }
-}
-
 void mq_run_revive(struct mq_run *run, uint32_t broker)
 {
     struct mq_broker_state *state = &run->brokers[broker];
     if (!state->running && !state->halts && run->phase != MQ_FINISHED) {
         state->running = true;
-        /* A foreign broker's outage lasts until a client gets through. */
-        mq_run_set_outage(run, broker, run->target->is_foreign && state->outage);
+        /* A foreign broker's outage lasts until a client gets through, and that of a shared store
+         * until one of its brokers serves. */
+        if (!run->target->is_foreign && !run->stores[mq_store_of(run, broker)].has_standbys) {
+            mq_run_set_outage(run, broker, false);
+        }
         run->target->start_broker(run->target, broker);
     }
 }
@@ -59,7 +51,9 @@ static void on_exited(void *context, uint32_t broker, const char *failure)
     const char *name = run->scenario->brokers.items[broker].name;
     run->brokers[broker].running = false;
     if (!failure) {
-        mq_run_set_outage(run, broker, run->phase != MQ_FINISHED || run->brokers[broker].outage);
+        if (run->phase != MQ_FINISHED) {
+            mq_run_set_outage(run, broker, true);
+        }
         mq_run_revive(run, broker);
     } else if (run->target->is_foreign) {
         mq_run_abandon(run, true, "%s", failure);
@@ -70,6 +64,11 @@ static void on_exited(void *context, uint32_t broker, const char *failure)
         mq_run_set_outage(run, broker, true);
         mq_run_finish(run);
     }
+}
+
+static void on_serving(void *context, uint32_t broker, bool serves)
+{
+    mq_stores_set_serving(context, broker, serves);
 }
 
 static void on_interrupted(void *context, bool may_tidy)
@@ -88,12 +87,17 @@ static void on_reached(void *context, uint32_t broker, enum mq_moment moment)
     mq_timeline_notice(run->timeline, broker, moment);
 }
 
-static void begin_playing(struct mq_run *run)
+static void begin_playing(void *context)
 {
+    struct mq_run *run = context;
     struct mq_history *history = mq_run_history(run);
+    if (run->phase != MQ_CONNECTING) {
+        return;
+    }
     run->phase = MQ_PLAYING;
     run->has_played = true;
     history->zero_ns = history->work_end_ns = mq_run_now_ns(run);
+    mq_linkage_foresee_faults(run);
     mq_timeline_begin(run->timeline);
     for (uint32_t row = 1; row <= run->scenario->client_count; row++) {
         mq_actor_begin(&run->actors[row]);
@@ -103,7 +107,12 @@ static void begin_playing(struct mq_run *run)
 void mq_run_client_ready(struct mq_run *run)
 {
     mq_run_progress(run, mq_run_now_ns(run));
-    if (--run->unready_count == 0 && run->phase == MQ_CONNECTING) {
+    if (--run->unready_count == 0 && mq_run_has_links(run)) {
+        /* So that the first subscribers are owed the first messages, wherever those are sent. */
+        int64_t warm_ns = mq_run_now_ns(run) + mq_linkage_warm_up_ns(run);
+        mq_run_progress(run, warm_ns);
+        mq_timer_start(&run->warm_up, warm_ns);
+    } else if (run->unready_count == 0) {
         begin_playing(run);
     }
 }
@@ -194,7 +203,7 @@ struct mq_run *mq_run_start(const struct mq_scenario *scenario, struct mq_target
     struct mq_run *run = mq_alloc(sizeof *run);
     *run = (struct mq_run){
         .scenario = scenario, .target = target, .env = target->env(target, 0), .seed = seed};
-    target->director = (struct mq_director){run, on_exited, on_reached, on_interrupted, NULL};
+    target->director = (struct mq_director){run, on_exited, on_reached, on_interrupted, on_serving};
     run->progress_ns = mq_run_now_ns(run);
     mq_recording_init(&run->recording, target->run_id);
     mq_buffer_add_slice(&run->recording.stamper.body, mq_buffer_slice(&scenario->payload));
@@ -204,7 +213,10 @@ struct mq_run *mq_run_start(const struct mq_scenario *scenario, struct mq_target
     }
     declare_clients(run);
     mq_places_declare(run);
+    mq_linkage_declare(run);
+    mq_timer_init(&run->warm_up, &run->env->process, begin_playing, run);
     run->brokers = mq_alloc(scenario->brokers.count * sizeof *run->brokers);
+    run->stores = mq_alloc(scenario->brokers.count * sizeof *run->stores);
     run->actors = mq_alloc((scenario->client_count + 1) * sizeof *run->actors);
     MQ_EACH(plan, scenario->clients)
     {
@@ -217,11 +229,8 @@ struct mq_run *mq_run_start(const struct mq_scenario *scenario, struct mq_target
     if (!mq_places_vet_target(run)) {
         return run;
     }
-    for (uint32_t broker = 0; broker < scenario->brokers.count; broker++) {
-        run->brokers[broker].running = target->is_foreign;
-        mq_run_revive(run, broker);
-    }
-    if (run->unready_count == 0 && run->phase == MQ_CONNECTING) {
+    mq_stores_open(run);
+    if (run->unready_count == 0 && !mq_run_has_links(run)) {
         begin_playing(run);
     }
     return run;
@@ -283,6 +292,7 @@ void mq_run_judge(struct mq_run *run, struct mq_result *result)
 
 void mq_run_free(struct mq_run *run)
 {
+    mq_timer_stop(&run->warm_up);
     mq_sweep_free(run->sweep);
     mq_drain_free(run->drain);
     mq_timeline_free(run->timeline);
@@ -297,5 +307,6 @@ void mq_run_free(struct mq_run *run)
     mq_recording_fini(&run->recording);
     free(run->actors);
     free(run->brokers);
+    free(run->stores);
     free(run);
 }

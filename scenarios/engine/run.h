@@ -16,7 +16,13 @@ struct mq_broker_state {
     unsigned halts;  /* faults that keep it down */
     unsigned blocks; /* faults that keep clients from connecting */
     bool lost;       /* a fault has taken it away for good */
-    uint32_t outage; /* the row that is still open, or 0 */
+};
+
+struct mq_store_state {
+    uint32_t server; /* the broker that has it, or had it last */
+    bool is_served, was_served, has_standbys;
+    int64_t unserved_ns; /* when its last outage began */
+    uint32_t outage;     /* the row that is still open, or 0 */
 };
 
 struct mq_run {
@@ -32,18 +38,20 @@ struct mq_run {
 
     struct mq_actor *actors; /* by row of clients */
     struct mq_broker_state *brokers;
+    struct mq_store_state *stores; /* by primary */
     struct mq_timeline *timeline;
     struct mq_drain *drain;
     struct mq_sweep *sweep;
+    struct mq_timer warm_up; /* of a network, before the clock starts */
 
-    uint32_t unready_count;           /* clients that the scenario's clock waits for */
-    int64_t progress_ns;              /* something useful was last done, or is planned for then */
-    int64_t due_ns;                   /* when the last delayed message falls due */
+    uint32_t unready_count; /* clients, and stores of a network, that the clock waits for */
+    int64_t progress_ns;    /* something useful was last done, or is planned for then */
+    int64_t due_ns;         /* when the last delayed message falls due */
     int64_t busy_ns, longest_work_ns; /* when the work in hand ends, and the most one piece took */
     struct mq_error last_complaint;   /* why a connection last failed */
     int64_t last_complaint_ns;
-    bool was_refused;        /* some call has been */
-    const char *lost_broker; /* the name of one that a fault took away for good, or NULL */
+    bool was_refused;                      /* some call has been */
+    const char *lost_broker;               /* of a store that has no broker left, or NULL */
     struct mq_error trouble, broker_death; /* empty if none */
     MQ_ARRAY(char *) notes;
 };
@@ -68,6 +76,8 @@ double mq_run_share_done(const struct mq_run *run);
 void mq_run_client_ready(struct mq_run *run);
 void mq_run_finish(struct mq_run *run);
 void mq_run_note(struct mq_run *run, char *note); /* takes it over, and drops a repeat */
+
+/* Opens or closes an outage of the broker's store, unless another broker has that. */
 void mq_run_set_outage(struct mq_run *run, uint32_t broker, bool down);
 
 /* Starts the broker unless it is running, or some fault keeps it down. */

@@ -123,10 +123,10 @@ static uint32_t attempt(struct mq_sender *sender, struct mq_past_send send, uint
     const struct mq_send_plan *plan = sender->plan;
     struct mq_actor *actor = sender->role.actor;
     uint32_t destination = mq_place_row(actor->run->scenario, actor->recorder.broker, plan->to);
-    if (send.destination != destination) {
-        send.message = 0; /* another broker knows nothing of the earlier attempts */
-        send.destination = destination;
+    if (history_of(sender)->connections.items[send.connection].store != actor->recorder.store) {
+        send.message = 0; /* another store knows nothing of the earlier attempts */
     }
+    send.destination = destination;
     if (plan->transaction && !sender->transaction) {
         sender->transaction = mq_recorder_begin(&actor->recorder, false);
     }

@@ -56,3 +56,38 @@ def test_a_log_that_does_not_vouch_for_its_end_is_inconclusive(tmp_path):
 def test_a_bad_line_is_named(tmp_path, line, message):
     done = check(tmp_path, f"{line}\n{EXAMPLE}")
     assert done.returncode == 2 and message in done.stderr
+
+
+def lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def test_a_log_shows_two_primaries_only_if_they_have_one_store(tmp_path):
+    def log(**spare):
+        return lines(
+            {"type": "connection", "id": "a", "client": "shop", "broker": "main"},
+            {"type": "connection", "id": "b", "client": "till", "broker": "spare", **spare},
+            *({"type": "send", "at": at, "connection": name, "to": "queue/q"}
+              for at, name in enumerate("aba", 1)))
+    done = check(tmp_path, log(store="main"))
+    assert done.returncode == 1 and "Two brokers of one store" in done.stdout
+    assert check(tmp_path, log()).returncode == 3
+
+
+def test_a_log_of_a_network_is_held_to_where_its_links_lead(tmp_path):
+    def log(*more, broker="west", duplex=True):
+        return lines(
+            {"type": "run", "swept": True, "demand_spreads": 1},
+            {"type": "link", "from": "west", "to": "east", "duplex": duplex},
+            {"type": "destination", "id": "topic/t", "broker": "east"},
+            {"type": "connection", "id": "a", "client": "shop", "broker": "east"},
+            {"type": "connection", "id": "b", "client": "audit", "broker": broker},
+            {"type": "subscribe", "id": "s", "at": 1, "confirmed": 1, "connection": "b",
+             "from": "topic/t", "idle_at_end": True},
+            {"type": "send", "at": 3, "connection": "a", "to": "topic/t"}, *more)
+    assert "never reached audit" in check(tmp_path, log()).stdout
+    assert check(tmp_path, log(duplex=False)).returncode == 0
+    gap = {"type": "disruption", "at": 2, "ended": 4, "broker": "west"}
+    assert check(tmp_path, log(gap)).returncode == 0
+    done = check(tmp_path, log(broker="north"))
+    assert done.returncode == 2 and "no link joins" in done.stderr

@@ -7,6 +7,7 @@
 static struct mq_history history;
 static enum mq_verdict verdicts[MQ_CHECKS];
 static int64_t now_ns;
+static uint32_t broker_in_use, store_in_use;
 
 static int64_t tick(void)
 {
@@ -23,13 +24,38 @@ struct mq_history *story(void)
     return &history;
 }
 
-static uint32_t connect_client(void)
+void go_to(uint32_t broker)
+{
+    broker_in_use = store_in_use = broker;
+}
+
+void go_to_standby(uint32_t broker)
+{
+    broker_in_use = broker;
+}
+
+void join(uint32_t from, uint32_t to, bool duplex)
+{
+    MQ_PUSH(history.links) = (struct mq_past_link){from, to, duplex};
+}
+
+void disrupt_ms(int64_t count)
+{
+    int64_t started_ns = tick();
+    MQ_PUSH(history.disruptions) =
+        (struct mq_past_outage){store_in_use, started_ns, started_ns + count * MQ_MS};
+}
+
+uint32_t connect_client(void)
 {
     uint32_t row = (uint32_t)history.clients.count;
     MQ_PUSH(history.clients) =
         (struct mq_past_client){.name = mq_format("client%u", row), .team = row};
-    struct mq_past_connection connection = {
-        .client = row, .opened_ns = tick(), .closed_ns = MQ_NEVER};
+    struct mq_past_connection connection = {.client = row,
+                                            .broker = broker_in_use,
+                                            .store = store_in_use,
+                                            .opened_ns = tick(),
+                                            .closed_ns = MQ_NEVER};
     return MQ_RECORD(history.connections, connection);
 }
 
@@ -37,7 +63,8 @@ void story_begin(void)
 {
     mq_history_init(&history);
     now_ns = 0;
-    history.claims = (struct mq_claims){MQ_SECOND, 1000, 0, true, true};
+    go_to(0);
+    history.claims = (struct mq_claims){MQ_SECOND, 1000, 0, 100 * MQ_MS, true, true};
     for (uint32_t row = QUEUE; row <= DEAD_LETTERS; row++) {
         MQ_PUSH(history.destinations) = (struct mq_past_destination){
             mq_format("place%u", row), row == TOPIC ? MQ_ADDRESS_TOPIC : MQ_ADDRESS_QUEUE, 0,
@@ -140,9 +167,11 @@ void restart_broker(void)
 {
     MQ_EACH_ROW(row, history.subscriptions)
     {
-        connection_of(row)->closed_ns = MQ_MIN(connection_of(row)->closed_ns, now_ns);
+        if (connection_of(row)->store == store_in_use) {
+            connection_of(row)->closed_ns = MQ_MIN(connection_of(row)->closed_ns, now_ns);
+        }
     }
-    struct mq_past_outage outage = {.started_ns = tick()};
+    struct mq_past_outage outage = {.broker = store_in_use, .started_ns = tick()};
     outage.ended_ns = tick();
     MQ_PUSH(history.outages) = outage;
 }

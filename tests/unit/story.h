@@ -11,6 +11,13 @@ void story_begin(void);
 struct mq_history *story(void);
 void wait_ms(int64_t count);
 
+/* Where new clients connect, and what restarts or is disrupted. The first sender is at broker 0. */
+void go_to(uint32_t broker);
+void go_to_standby(uint32_t broker); /* of that */
+uint32_t connect_client(void);
+void join(uint32_t from, uint32_t to, bool duplex); /* demand spreads in 100 ms */
+void disrupt_ms(int64_t count);                     /* from now on */
+
 /* A new client with one subscription. */
 uint32_t subscribe_as(struct mq_past_subscription terms);
 #define SUBSCRIBE(...) subscribe_as((struct mq_past_subscription){.destination = __VA_ARGS__})

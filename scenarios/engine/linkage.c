@@ -1,0 +1,117 @@
+#include "scenarios/engine/linkage.h"
+
+#include "scenarios/engine/stores.h"
+
+#define SPREAD_NS MQ_SECOND
+#define REDIAL_NS (500 * MQ_MS)
+#define SILENCE_NS (5 * MQ_SECOND) /* after which a link is given up */
+
+enum { TRIPS_PER_LINK = 8 }; /* one way, to connect, greet, ask and be answered */
+
+static int64_t link_count(const struct mq_run *run)
+{
+    return (int64_t)run->recording.history.links.count - 1;
+}
+
+void mq_linkage_declare(struct mq_run *run)
+{
+    struct mq_history *history = mq_run_history(run);
+    if (run->target->is_foreign) {
+        return;
+    }
+    MQ_EACH_STORE(store, run)
+    {
+        MQ_EACH(link, run->scenario->brokers.items[store].links)
+        {
+            MQ_PUSH(history->links) = (struct mq_past_link){store, link->to, link->duplex};
+        }
+    }
+    int64_t latency_ns = run->scenario->latency_ns;
+    MQ_EACH(fault, run->scenario->timeline)
+    {
+        latency_ns += !fault->clients.count && fault->until_ns == MQ_NEVER ? fault->latency_ns : 0;
+    }
+    history->claims.spread_ns = SPREAD_NS + TRIPS_PER_LINK * link_count(run) * latency_ns;
+}
+
+int64_t mq_linkage_warm_up_ns(const struct mq_run *run)
+{
+    return REDIAL_NS + run->recording.history.claims.spread_ns;
+}
+
+static void disrupt(struct mq_run *run, uint32_t store, int64_t from_ns, int64_t until_ns)
+{
+    if (mq_run_has_links(run)) {
+        MQ_PUSH(mq_run_history(run)->disruptions) = (struct mq_past_outage){
+            store, from_ns, until_ns == MQ_NEVER ? MQ_NEVER : until_ns + REDIAL_NS};
+    }
+}
+
+/* When links can be made again, on the scenario's clock. */
+static int64_t mended_ns(const struct mq_run *run, const struct mq_fault_plan *fault)
+{
+    int64_t noticed_ns = mq_fault_latest_ns(fault) + 2 * fault->latency_ns +
+                         (fault->kind > MQ_FAULT_CRASH ? SILENCE_NS : 0);
+    if (fault->until_ns != MQ_NEVER || fault->kind == MQ_FAULT_SLOW) {
+        return noticed_ns;
+    }
+    bool may_be_replaced = run->stores[mq_store_of(run, fault->broker)].has_standbys &&
+                           fault->kind != MQ_FAULT_DISK_FULL &&
+                           (fault->kind != MQ_FAULT_PARTITION || fault->of_store);
+    return may_be_replaced
+               ? noticed_ns + 2 * run->scenario->brokers.items[fault->broker].settings.lease_ns
+               : MQ_NEVER;
+}
+
+void mq_linkage_foresee_faults(struct mq_run *run)
+{
+    int64_t zero_ns = mq_run_history(run)->zero_ns;
+    MQ_EACH(fault, run->scenario->timeline)
+    {
+        const char *remark = NULL;
+        if (!fault->clients.count && fault->kind != MQ_FAULT_DISCONNECT &&
+            fault->kind != MQ_FAULT_SKEW && run->target->can(run->target, fault, &remark)) {
+            int64_t until_ns = mended_ns(run, fault);
+            disrupt(run, mq_store_of(run, fault->broker), zero_ns + fault->at_ns,
+                    until_ns == MQ_NEVER ? MQ_NEVER : zero_ns + until_ns);
+        }
+    }
+}
+
+void mq_linkage_note_gap(struct mq_run *run, uint32_t store, int64_t since_ns)
+{
+    disrupt(run, store, since_ns, mq_run_now_ns(run));
+}
+
+int64_t mq_linkage_settled_ns(const struct mq_run *run)
+{
+    const struct mq_history *history = &run->recording.history;
+    int64_t settled_ns = 0;
+    MQ_EACH_ROW(row, history->disruptions)
+    {
+        int64_t ended_ns = history->disruptions.items[row].ended_ns;
+        settled_ns =
+            MQ_MAX(settled_ns, ended_ns == MQ_NEVER ? 0 : ended_ns + history->claims.spread_ns);
+    }
+    return settled_ns;
+}
+
+bool mq_linkage_stay_disrupted(const struct mq_run *run)
+{
+    const struct mq_history *history = &run->recording.history;
+    struct mq_atlas atlas;
+    mq_atlas_init(&atlas, history);
+    for (unsigned site = 0; site < atlas.site_count; site++) {
+        if (mq_atlas_disruption(&atlas, site, MQ_NEVER - 1, MQ_NEVER)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int64_t mq_run_quiet_ns(const struct mq_run *run, int64_t probe_ns)
+{
+    /* A probe waits for a disk, as a message does at both ends of each link. */
+    return run->target->quiet_ns + 2 * probe_ns * (1 + link_count(run)) +
+           (mq_run_has_links(run) ? run->recording.history.claims.spread_ns : 0);
+}
