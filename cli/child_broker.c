@@ -2,10 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "broker/native/folder.h"
 #include "cli/installation.h"
+
+#define WATCH_NS (2 * MQ_MS)
 
 /* A socket that is bound and does not listen keeps others off the port while the broker is down,
  * and with SO_REUSEADDR does not keep the broker off it. */
@@ -28,30 +33,90 @@ static bool hold_port(struct mq_child_broker *child, enum mq_protocol protocol,
     return true;
 }
 
-bool mq_child_broker_init(struct mq_child_broker *child, struct mq_native *native, char *folder,
-                          const struct mq_node *settings, struct mq_error *error)
+static void hear(struct mq_child_broker *child, const char *line)
+{
+    struct mq_slice words = mq_slice_of(line);
+    mq_slice_split(&words, ' '); /* the date */
+    if (mq_slice_starts(words, mq_slice_of(child->serves ? "stepping down: " : "listening on "))) {
+        child->serves = !child->serves;
+        child->serving(child, child->serves);
+    }
+}
+
+static void watch_log(void *context)
+{
+    struct mq_child_broker *child = context;
+    char *path = mq_format("%s/log", child->folder);
+    FILE *log = fopen(path, "re");
+    char *line = NULL;
+    size_t room = 0;
+    if (log && fseeko(log, child->log_read_bytes, SEEK_SET) == 0) {
+        for (ssize_t size; (size = getline(&line, &room, log)) > 0 && line[size - 1] == '\n';) {
+            child->log_read_bytes += size;
+            hear(child, line);
+        }
+    }
+    if (log) {
+        fclose(log);
+    }
+    free(line);
+    free(path);
+    if (child->process && (child->may_step_down || !child->serves)) {
+        mq_timer_start(&child->watch, child->native->loop.now_ns + WATCH_NS);
+    }
+}
+
+bool mq_child_broker_init(struct mq_child_broker *child, struct mq_native *native,
+                          struct mq_process *process, char *folder, char *data,
+                          struct mq_error *error)
 {
     *child = (struct mq_child_broker){.native = native, .folder = folder};
-    struct mq_buffer yaml = {0};
-    char *path = mq_format("%s/settings.yaml", folder);
-    if (settings) {
-        mq_node_write(settings, &yaml);
-    }
-    bool ok = mq_folder_make(folder, 0700, error) && mq_buffer_save(&yaml, path, error);
+    child->data = data;
+    mq_timer_init(&child->watch, process, watch_log, child);
+    bool ok = mq_folder_make(folder, 0700, error);
     for (int protocol = 0; ok && protocol < MQ_PROTOCOL_COUNT; protocol++) {
         ok = hold_port(child, protocol, error);
     }
-    free(path);
-    mq_buffer_fini(&yaml);
     return ok;
+}
+
+static bool save_settings(const char *folder, const struct mq_buffer *yaml, struct mq_error *error)
+{
+    char *path = mq_format("%s/settings.yaml", folder);
+    bool saved = mq_buffer_save(yaml, path, error);
+    free(path);
+    return saved;
+}
+
+bool mq_child_broker_configure(const struct mq_child_broker *child, const struct mq_buffer *yaml,
+                               struct mq_error *error)
+{
+    return save_settings(child->folder, yaml, error);
+}
+
+static void read_log(const char *folder, struct mq_buffer *log)
+{
+    struct mq_error ignored;
+    char *path = mq_format("%s/log", folder);
+    mq_buffer_load(log, path, 16 << 20, &ignored);
+    free(path);
 }
 
 void mq_child_broker_read_log(const struct mq_child_broker *child, struct mq_buffer *log)
 {
-    struct mq_error ignored;
-    char *path = mq_format("%s/log", child->folder);
-    mq_buffer_load(log, path, 16 << 20, &ignored);
-    free(path);
+    read_log(child->folder, log);
+}
+
+static void read_last_words(const char *folder, struct mq_error *words)
+{
+    struct mq_buffer log = {0};
+    read_log(folder, &log);
+    struct mq_slice last_line = {0};
+    for (struct mq_slice rest = mq_slice_trim(mq_buffer_slice(&log)); rest.data;) {
+        last_line = mq_slice_split(&rest, '\n');
+    }
+    mq_error_set(words, "%.*s", MQ_SHOW(last_line));
+    mq_buffer_fini(&log);
 }
 
 static void on_exit_of(uv_process_t *process, int64_t status, int signal_number)
@@ -60,23 +125,20 @@ static void on_exit_of(uv_process_t *process, int64_t status, int signal_number)
     mq_native_free_handle(process);
     child->process = NULL;
     mq_native_tick(child->native);
+    mq_timer_stop(&child->watch);
+    watch_log(child);
+    child->serves = false;
     /* A SIGTERM that comes before the broker has its handlers simply ends it. */
     if (child->awaited_signal &&
         (signal_number == child->awaited_signal || (!signal_number && !status))) {
         child->exited(child, NULL);
         return;
     }
-    struct mq_buffer log = {0};
-    mq_child_broker_read_log(child, &log);
-    struct mq_slice last_line = {0};
-    for (struct mq_slice rest = mq_slice_trim(mq_buffer_slice(&log)); rest.data;) {
-        last_line = mq_slice_split(&rest, '\n');
-    }
     struct mq_error failure;
-    mq_error_set(&failure, "mqlabd ended with %s %d, and its last words were: %.*s",
+    read_last_words(child->folder, &failure);
+    mq_error_set(&failure, "mqlabd ended with %s %d, and its last words were: %s",
                  signal_number ? "signal" : "status", signal_number ? signal_number : (int)status,
-                 MQ_SHOW(last_line));
-    mq_buffer_fini(&log);
+                 failure.message);
     child->exited(child, failure.message);
 }
 
@@ -85,7 +147,7 @@ void mq_child_broker_start(struct mq_child_broker *child)
     enum { FIXED_WORDS = 4 };
     char *texts[FIXED_WORDS + MQ_PROTOCOL_COUNT + 1] = {
         mq_installation_path("mqlabd"), mq_format("--config=%s/settings.yaml", child->folder),
-        mq_format("--data=%s/data", child->folder), mq_format("--parent=%d", (int)getpid())};
+        mq_format("--data=%s", child->data), mq_format("--parent=%d", (int)getpid())};
     for (size_t i = 0; i < MQ_PROTOCOL_COUNT; i++) {
         char *url = mq_url_show(&child->urls[i]);
         texts[FIXED_WORDS + i] = mq_format("--listen=%s", url);
@@ -119,7 +181,10 @@ void mq_child_broker_start(struct mq_child_broker *child)
         mq_native_free_handle(child->process);
         child->process = NULL;
         child->exited(child, failure.message);
-    } else if (child->pauses) {
+        return;
+    }
+    mq_timer_defer(&child->watch);
+    if (child->pauses) {
         uv_process_kill(child->process, SIGSTOP);
     }
 }
@@ -149,4 +214,46 @@ void mq_child_broker_fini(struct mq_child_broker *child)
     }
     MQ_RELEASE(child->port_holders);
     free(child->folder);
+    free(child->data);
+}
+
+static bool run_to_the_end(char *const *words, const char *log_path, struct mq_error *error)
+{
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, log_path, O_WRONLY | O_CREAT | O_TRUNC,
+                                     0600);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+    pid_t process = 0;
+    int failure = posix_spawn(&process, words[0], &files, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&files);
+    int status = -1;
+    while (!failure && waitpid(process, &status, 0) < 0 && errno == EINTR) {
+    }
+    return status == 0 || MQ_FAIL(error, "cannot run %s: %s", words[0],
+                                  failure ? strerror(failure) : "it ended without a word");
+}
+
+bool mq_child_broker_drop_store(const char *folder, const char *url, struct mq_error *error)
+{
+    struct mq_document document = {0};
+    struct mq_buffer yaml = {0};
+    struct mq_node *settings = mq_document_text(&document, "--store", MQ_SLICE(""));
+    settings->kind = MQ_NODE_MAP;
+    mq_document_set(&document, settings, "store", "%s", url);
+    mq_node_write(settings, &yaml);
+    char *words[] = {mq_document_keep(&document, mq_installation_path("mqlabd")),
+                     mq_document_keep(&document, mq_format("--config=%s/settings.yaml", folder)),
+                     mq_document_keep(&document, mq_format("--drop-store")), NULL};
+    bool dropped =
+        save_settings(folder, &yaml, error) &&
+        run_to_the_end(words, mq_document_keep(&document, mq_format("%s/log", folder)), error);
+    struct mq_error last_words;
+    read_last_words(folder, &last_words);
+    if (!dropped && last_words.message[0]) {
+        *error = last_words;
+    }
+    mq_buffer_fini(&yaml);
+    mq_document_fini(&document);
+    return dropped;
 }

@@ -129,7 +129,7 @@ char *mq_conform_on(const struct mq_suite *suite, const struct mq_target_choice 
     MQ_ASSERT(mq_scenario_parse(&scenario, "conformance", mq_slice_of(setting), &error));
     struct mq_stage *stage =
         choice->where == MQ_ON_URL      ? mq_url_stage_new(&scenario, choice, folder, &error)
-        : choice->where == MQ_ON_NATIVE ? mq_native_stage_new(&scenario, folder, &error)
+        : choice->where == MQ_ON_NATIVE ? mq_native_stage_new(&scenario, folder, NULL, &error)
                                         : mq_sim_stage_new(&scenario, NULL, 1, &error);
     char *trouble = stage ? play(suite, stage, conformance) : mq_format("%s", error.message);
     if (stage) {

@@ -6,6 +6,7 @@
 #include "broker/base/spill.h"
 #include "broker/native/socket.h"
 #include "cli/child_broker.h"
+#include "cli/native_wiring.h"
 #include "cli/operator.h"
 #include "cli/stage.h"
 
@@ -23,6 +24,8 @@ struct native_stage {
     struct mq_native_env *envs; /* by row; 0 is the harness */
     struct child *children;
     size_t child_count;
+    struct mq_run_database database;
+    struct mq_wiring wiring;
     struct mq_operator *outages; /* of a broker at a URL that we have commands for */
     char *scratch, *shown_url;
     bool finishing;
@@ -40,14 +43,49 @@ static struct mq_env *env_of(struct mq_target *target, uint32_t client)
     return &stage_of(target)->envs[client].env;
 }
 
+static bool is_joined(const struct mq_scenario *scenario, uint32_t broker)
+{
+    const struct mq_broker_plan *own = &scenario->brokers.items[broker];
+    MQ_EACH(other, scenario->brokers)
+    {
+        if (other != own && other->realm == own->realm) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool can_part_from_store(const struct native_stage *stage, const char **remark)
+{
+    if (stage->stage.target.is_foreign) {
+        *remark = "the broker's store is not ours to cut off";
+    } else if (!stage->wiring.database) {
+        *remark = "a local folder cannot be cut off; see --store";
+    } else if (!mq_wiring_reaches_store(&stage->wiring)) {
+        *remark = "that takes a --store with one TCP host before its path";
+    }
+    return mq_wiring_reaches_store(&stage->wiring);
+}
+
 static bool can(const struct mq_target *target, const struct mq_fault_plan *fault,
                 const char **remark)
 {
     bool of_broker = !fault->clients.count;
     const struct native_stage *stage = MQ_OWNER(target, struct native_stage, stage.target);
-    if (fault->kind > MQ_FAULT_SLOW || fault->when) {
+    if ((fault->kind > MQ_FAULT_SLOW && fault->kind != MQ_FAULT_PARTITION) || fault->when) {
         *remark = "only the simulation can do that";
         return false;
+    }
+    if (fault->of_store) {
+        return can_part_from_store(stage, remark);
+    }
+    if (of_broker && target->is_foreign && is_joined(stage->scenario, fault->broker)) {
+        *remark = "it is for one of several brokers, which are one here";
+        return false;
+    }
+    if (of_broker && fault->kind == MQ_FAULT_ISOLATE && !mq_wiring_reaches_store(&stage->wiring) &&
+        mq_scenario_shares_store(stage->scenario, fault->broker)) {
+        *remark = "it still reaches its store, so no standby takes over";
     }
     if (of_broker && target->is_foreign && fault->kind <= MQ_FAULT_PAUSE) {
         *remark = stage->outages ? "it would strike all the scenario's brokers, which are one here"
@@ -96,12 +134,12 @@ static void isolate(struct mq_target *target, struct mq_victim victim, enum mq_d
                     bool on)
 {
     struct native_stage *stage = stage_of(target);
-    enum mq_direction from_clients = victim.client ? MQ_OUTBOUND : MQ_INBOUND;
-    int step = on ? 1 : -1;
     for (size_t i = 0; i < MQ_PROTOCOL_COUNT; i++) {
-        struct mq_link_faults *faults = faults_of(stage, victim, i);
-        faults->mute += direction == MQ_BOTH_WAYS || direction == from_clients ? step : 0;
-        faults->deaf += direction != from_clients ? step : 0;
+        mq_link_faults_cut(faults_of(stage, victim, i),
+                           victim.client ? direction : mq_direction_reverse(direction), on);
+    }
+    if (!victim.client) {
+        mq_wiring_isolate(&stage->wiring, victim.broker, direction, on);
     }
     mq_sockets_review(&stage->native, victim.client ? &stage->envs[victim.client] : NULL);
 }
@@ -113,6 +151,16 @@ static void slow(struct mq_target *target, struct mq_victim victim, int64_t late
         faults_of(stage_of(target), victim, i)->slowness =
             (struct mq_slowness){latency_ns, bandwidth};
     }
+    if (!victim.client) {
+        mq_wiring_slow(&stage_of(target)->wiring, victim.broker,
+                       (struct mq_slowness){latency_ns, bandwidth});
+    }
+}
+
+static void partition(struct mq_target *target, const struct mq_fault_plan *sides, bool on)
+{
+    mq_wiring_partition(&stage_of(target)->wiring, sides, on);
+    mq_sockets_review(&stage_of(target)->native, NULL);
 }
 
 static void pause_victim(struct mq_target *target, struct mq_victim victim, bool on)
@@ -150,6 +198,15 @@ static void on_child_exited(struct mq_child_broker *broker, const char *failure)
     stop_if_all_gone(&stage->stage.target);
 }
 
+static void on_child_serving(struct mq_child_broker *broker, bool serves)
+{
+    struct child *child = MQ_OWNER(broker, struct child, broker);
+    const struct mq_director *director = &child->stage->stage.target.director;
+    if (director->serving) {
+        director->serving(director->context, (uint32_t)(child - child->stage->children), serves);
+    }
+}
+
 static void kill_children(void *context)
 {
     struct native_stage *stage = context;
@@ -166,6 +223,7 @@ static void finish(struct mq_target *target)
     for (uint32_t row = 0; row <= stage->scenario->client_count; row++) {
         mq_process_pause(&stage->envs[row].env.process, true);
     }
+    mq_wiring_mend(&stage->wiring);
     mq_sockets_review(&stage->native, NULL);
     for (size_t i = 0; i < stage->child_count; i++) {
         struct mq_child_broker *child = &stage->children[i].broker;
@@ -223,7 +281,9 @@ static void free_stage(struct mq_stage *base)
     if (stage->outages) {
         mq_operator_free(stage->outages);
     }
+    mq_wiring_fini(&stage->wiring);
     mq_native_fini(&stage->native);
+    mq_run_database_close(&stage->database);
     for (size_t i = 0; i < stage->child_count; i++) {
         mq_child_broker_fini(&stage->children[i].broker);
     }
@@ -270,6 +330,7 @@ static struct native_stage *new_stage(const struct mq_scenario *scenario, struct
                 .isolate = isolate,
                 .pause = pause_victim,
                 .slow = slow,
+                .partition = partition,
                 .finish = finish,
             },
         .play = play,
@@ -279,8 +340,36 @@ static struct native_stage *new_stage(const struct mq_scenario *scenario, struct
     return stage;
 }
 
+static bool add_children(struct native_stage *stage, struct mq_error *error)
+{
+    const struct mq_scenario *scenario = stage->scenario;
+    bool ok = true;
+    stage->children = mq_alloc(scenario->brokers.count * sizeof *stage->children);
+    while (ok && stage->child_count < scenario->brokers.count) {
+        uint32_t i = (uint32_t)stage->child_count++;
+        struct child *child = &stage->children[i];
+        ok = mq_child_broker_init(
+            &child->broker, &stage->native, &stage->process, mq_format("%s/%u", stage->scratch, i),
+            mq_format("%s/%u/data", stage->scratch, scenario->brokers.items[i].primary), error);
+        child->broker.may_step_down =
+            stage->wiring.database || mq_scenario_shares_store(scenario, i);
+        child->broker.serving = on_child_serving;
+        child->broker.exited = on_child_exited;
+        child->stage = stage;
+        memcpy(stage->stage.target.urls[i], child->broker.urls, sizeof child->broker.urls);
+    }
+    /* Links need the ports of all. */
+    for (uint32_t i = 0; ok && i < scenario->brokers.count; i++) {
+        struct mq_buffer yaml = {0};
+        ok = mq_wiring_configure(&stage->wiring, i, &yaml, error) &&
+             mq_child_broker_configure(&stage->children[i].broker, &yaml, error);
+        mq_buffer_fini(&yaml);
+    }
+    return ok;
+}
+
 struct mq_stage *mq_native_stage_new(const struct mq_scenario *scenario, const char *scratch_parent,
-                                     struct mq_error *error)
+                                     const char *store, struct mq_error *error)
 {
     struct native_stage *stage = new_stage(scenario, error);
     if (!stage) {
@@ -293,18 +382,13 @@ struct mq_stage *mq_native_stage_new(const struct mq_scenario *scenario, const c
     if (!ok) {
         free(scratch);
     }
-    stage->children = mq_alloc(scenario->brokers.count * sizeof *stage->children);
-    while (ok && stage->child_count < scenario->brokers.count) {
-        size_t i = stage->child_count++;
-        struct child *child = &stage->children[i];
-        ok = mq_child_broker_init(&child->broker, &stage->native,
-                                  mq_format("%s/%zu", stage->scratch, i),
-                                  scenario->brokers.items[i].node, error);
-        child->broker.exited = on_child_exited;
-        child->stage = stage;
-        memcpy(stage->stage.target.urls[i], child->broker.urls, sizeof child->broker.urls);
-    }
-    if (!ok) {
+    stage->wiring = (struct mq_wiring){.scenario = scenario,
+                                       .target = &stage->stage.target,
+                                       .native = &stage->native,
+                                       .database = store ? &stage->database : NULL};
+    ok = ok && (!store || mq_run_database_open(&stage->database, store, stage->scratch,
+                                               stage->stage.target.run_id, error));
+    if (!ok || !add_children(stage, error)) {
         free_stage(&stage->stage);
         return NULL;
     }
@@ -314,7 +398,17 @@ struct mq_stage *mq_native_stage_new(const struct mq_scenario *scenario, const c
 static void amend(struct mq_stage *base, struct mq_result *result)
 {
     struct native_stage *stage = stage_of(&base->target);
-    mq_operator_amend(stage->outages, stage->scenario, result);
+    if (stage->outages) {
+        mq_operator_amend(stage->outages, stage->scenario, result);
+    }
+    for (uint32_t broker = 0; broker < stage->scenario->brokers.count; broker++) {
+        if (is_joined(stage->scenario, broker)) {
+            MQ_PUSH(result->notes) =
+                mq_format("The broker at the URL stood for all the scenario's, "
+                          "so the run says nothing of standbys or links.");
+            return;
+        }
+    }
 }
 
 /* The first URL that asks for TLS gives the certificates for all. */
@@ -366,7 +460,7 @@ struct mq_stage *mq_url_stage_new(const struct mq_scenario *scenario,
     if (choice->commands[MQ_COMMAND_START] || choice->commands[MQ_COMMAND_PAUSE]) {
         stage->outages =
             mq_operator_new(&stage->native, target, choice->commands, folder, stop_if_all_gone);
-        stage->stage.amend = amend;
     }
+    stage->stage.amend = amend;
     return &stage->stage;
 }

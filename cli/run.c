@@ -12,6 +12,7 @@
 #include "cli/installation.h"
 #include "cli/presenter.h"
 #include "cli/progress.h"
+#include "cli/run_database.h"
 #include "cli/stage.h"
 #include "conformance/history/jsonl.h"
 
@@ -23,6 +24,7 @@ static const char usage[] =
     "\n"
     "  --on sim        our broker in simulation: exact, repeatable and fast (the default)\n"
     "  --on native     our broker as a real mqlabd process\n"
+    "  --store URL     with --on native: keeps the stores in the PostgreSQL at postgresql://...\n"
     "  --on URL        anyone's broker, at stomp://[user:password@]host:port\n"
     "  --stop, --kill, --start, --pause, --resume COMMAND\n"
     "                  shell commands that do the timeline's outages to the broker at the URL\n"
@@ -41,6 +43,15 @@ struct watch {
     struct mq_timer timer;
     struct mq_progress progress;
 };
+
+/* Other users see the arguments in the list of processes, and this one may hold a password. */
+static bool read_store(struct mq_run_request *request, char *url)
+{
+    free(request->store);
+    request->store = mq_format("%s", url);
+    memset(url, '*', strlen(url));
+    return mq_run_database_check(request->store, &request->error);
+}
 
 bool mq_run_read_option(struct mq_run_request *request, int option)
 {
@@ -68,6 +79,8 @@ bool mq_run_read_option(struct mq_run_request *request, int option)
     case 'c':
         request->profile = optarg;
         return mq_costs_load(&request->costs, optarg, &request->error);
+    case 'D':
+        return read_store(request, optarg);
     case 'H':
         request->wants_history = true;
         return true;
@@ -114,7 +127,8 @@ static char *command_to_repeat(const struct mq_run_request *request, const struc
         mq_buffer_add_text(&command, " --broker");
         mq_put_shell_word(&command, request->broker);
     }
-    /* A command may hold a password. */
+    /* These may hold a password. */
+    mq_buffer_add_text(&command, request->store ? " --store URL" : "");
     for (size_t i = 0; i < MQ_COMMANDS; i++) {
         if (request->target.commands[i]) {
             mq_buffer_printf(&command, " --%s COMMAND", mq_command_names[i]);
@@ -192,7 +206,7 @@ static int play(struct mq_run_request *request, const struct mq_scenario *scenar
     if (!stage) {
         stage =
             request->target.where == MQ_ON_NATIVE
-                ? mq_native_stage_new(scenario, request->folder, &request->error)
+                ? mq_native_stage_new(scenario, request->folder, request->store, &request->error)
                 : mq_url_stage_new(scenario, &request->target, request->folder, &request->error);
     }
     if (!stage) {
@@ -222,6 +236,8 @@ int mq_run_play(struct mq_run_request *request, const struct mq_scenario *scenar
     ok = ok && (!request->profile || request->target.where == MQ_ON_SIM || request->comparison ||
                 MQ_FAIL(&request->error,
                         "--profile is for the simulation; a real broker has its own costs"));
+    ok = ok && (!request->store || request->target.where == MQ_ON_NATIVE ||
+                MQ_FAIL(&request->error, "--store needs --on native"));
     ok = ok && mq_fit_check(scenario, request->target.where, request->profile, request->folder,
                             &request->error);
     int status = ok ? play(request, scenario, &profiles) : MQ_EXIT_BAD_INPUT;
@@ -273,6 +289,7 @@ int mq_command_run(int count, char **arguments)
         {"history", no_argument, NULL, 'H'},
         {"profile", required_argument, NULL, 'c'},
         {"broker", required_argument, NULL, 'b'},
+        {"store", required_argument, NULL, 'D'},
         MQ_COMMAND_OPTIONS,
         {0},
     };
@@ -294,5 +311,6 @@ int mq_command_run(int count, char **arguments)
         status = load_and_play(&request);
     }
     MQ_RELEASE(request.settings);
+    free(request.store);
     return status;
 }

@@ -11,6 +11,7 @@ struct mq_run_request {
     const char *scenario_name, *folder;
     const char *broker;  /* a profile; NULL leaves it to the greeting */
     const char *profile; /* the file that `costs` came from, or NULL for the defaults */
+    char *store;         /* the URL of a PostgreSQL, or NULL */
     struct mq_costs costs;
     struct mq_target_choice target;
     bool has_seed, json, wants_history;

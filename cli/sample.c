@@ -162,7 +162,7 @@ static void take_one(void *context, size_t index, void *outcome)
     if (!sampler->target) {
         stage = mq_sim_stage_new(&scenario, sampler->costs, order->seed, &sample->trouble);
     } else if (sampler->target->where == MQ_ON_NATIVE) {
-        stage = mq_native_stage_new(&scenario, sampler->folder, &sample->trouble);
+        stage = mq_native_stage_new(&scenario, sampler->folder, NULL, &sample->trouble);
     } else if (mq_load_broker_profiles(&profiles, sampler->broker, &sample->trouble)) {
         stage = mq_url_stage_new(&scenario, sampler->target, sampler->folder, &sample->trouble);
     }

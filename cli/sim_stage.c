@@ -1,24 +1,11 @@
 /* Puts our broker and the scenario's clients on simulated machines. */
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "broker/base/fields.h"
-#include "broker/server/server.h"
-#include "broker/store/format.h"
-#include "cli/sim_hardware.h"
+#include "cli/sim_broker.h"
 #include "cli/stage.h"
 #include "sim/tcp.h"
-
-struct broker {
-    struct sim_stage *stage;
-    uint32_t index;
-    struct mq_machine *machine;
-    struct mq_sim_hardware hardware;
-    struct mq_server *server; /* NULL while down */
-    uint64_t failed_syncs_at_start;
-    bool told_to_stop;
-};
 
 struct sim_stage {
     struct mq_stage stage;
@@ -26,7 +13,7 @@ struct sim_stage {
     struct mq_costs costs;
     struct mq_world world;
     struct mq_processor clients_processor;
-    struct broker *brokers;
+    struct mq_sim_broker *brokers;
     struct mq_machine **clients; /* by row; 0 is the harness */
     struct mq_timer interrupt_check;
 };
@@ -53,71 +40,19 @@ static bool can_do_anything(const struct mq_target *target, const struct mq_faul
                             const char **remark)
 {
     (void)target;
+    (void)fault;
     (void)remark;
-    return !fault->of_store;
-}
-
-static void free_server(void *context)
-{
-    struct broker *broker = context;
-    mq_sim_disk_abandon(&broker->hardware.disk);
-    if (broker->server) {
-        mq_server_free(broker->server);
-    }
-    broker->server = NULL;
-}
-
-static void on_stopped(void *context, const char *failure)
-{
-    struct broker *broker = context;
-    /* A broker that is told to stop while its disk is full may have to leave without a seal. */
-    bool was_made_to = broker->hardware.disk.failed_syncs > broker->failed_syncs_at_start ||
-                       (broker->told_to_stop && failure && strstr(failure, strerror(ENOSPC)));
-    if (failure) {
-        mq_env_log(&broker->machine->env, "stopped: %s", failure);
-    }
-    free_server(broker);
-    const struct mq_director *director = &broker->stage->stage.target.director;
-    director->exited(director->context, broker->index, was_made_to ? NULL : failure);
+    return true;
 }
 
 static void start_broker(struct mq_target *target, uint32_t index)
 {
-    struct broker *broker = &sim_of(target)->brokers[index];
-    struct mq_server_options options = {&broker->machine->env,
-                                        &broker->hardware.disk.disk,
-                                        &sim_of(target)->scenario->brokers.items[index].settings,
-                                        target->urls[index],
-                                        MQ_PROTOCOL_COUNT,
-                                        on_stopped,
-                                        broker,
-                                        NULL,
-                                        NULL,
-                                        false,
-                                        NULL};
-    struct mq_error error;
-    broker->failed_syncs_at_start = broker->hardware.disk.failed_syncs;
-    broker->told_to_stop = false;
-    broker->server = mq_server_start(&options, &error);
-    if (!broker->server) {
-        target->director.exited(target->director.context, index, error.message);
-    }
+    mq_sim_broker_start(&sim_of(target)->brokers[index]);
 }
 
 static void halt_broker(struct mq_target *target, uint32_t index, const struct mq_fault_plan *how)
 {
-    struct broker *broker = &sim_of(target)->brokers[index];
-    if (broker->server && how->kind == MQ_FAULT_STOP) {
-        broker->told_to_stop = true;
-        mq_server_stop(broker->server);
-    } else if (broker->server) {
-        mq_machine_kill(broker->machine, free_server, broker);
-        target->director.exited(target->director.context, index, NULL);
-    }
-    if (how->kind == MQ_FAULT_POWER_CUT) {
-        mq_sim_disk_cut_power(&broker->hardware.disk,
-                              how->torn ? &broker->machine->env.random : NULL);
-    }
+    mq_sim_broker_halt(&sim_of(target)->brokers[index], how);
 }
 
 static void isolate(struct mq_target *target, struct mq_victim victim, enum mq_direction direction,
@@ -125,10 +60,18 @@ static void isolate(struct mq_target *target, struct mq_victim victim, enum mq_d
 {
     mq_machine_isolate(machine_of(target, victim), direction != MQ_OUTBOUND,
                        direction != MQ_INBOUND, on);
+    /* A disk that several machines share is reached over the network. */
+    if (!victim.client && mq_scenario_shares_store(sim_of(target)->scenario, victim.broker)) {
+        mq_sim_disk_cut_off(&sim_of(target)->brokers[victim.broker].hardware.disk, on);
+    }
 }
 
 static void partition(struct mq_target *target, const struct mq_fault_plan *sides, bool on)
 {
+    if (sides->of_store) {
+        mq_sim_disk_cut_off(&sim_of(target)->brokers[sides->broker].hardware.disk, on);
+        return;
+    }
     struct mq_machine *own = sim_of(target)->brokers[sides->broker].machine;
     struct mq_machine *other = sim_of(target)->brokers[sides->other].machine;
     if (sides->direction != MQ_INBOUND) {
@@ -148,28 +91,6 @@ static void fail_syncs(struct mq_target *target, uint32_t broker, bool on)
 {
     struct mq_sim_disk *disk = &sim_of(target)->brokers[broker].hardware.disk;
     disk->sync_faults = on ? disk->sync_faults + 1 : disk->sync_faults - 1;
-}
-
-/* Tells from the journal's use of the disk what the broker is doing. */
-static void watch_disk(struct mq_sim_disk *disk, const struct mq_disk_step *step)
-{
-    struct broker *broker = MQ_OWNER(disk, struct broker, hardware.disk);
-    bool of_manifest = strcmp(step->name, MQ_MANIFEST_NAME) == 0;
-    enum mq_moment moment = MQ_ANY_MOMENT;
-    if (step->action == MQ_DISK_REMOVE ||
-        (of_manifest && step->action == MQ_DISK_WRITE && step == disk->job->steps)) {
-        moment = MQ_DURING_COMPACTION;
-    } else if (of_manifest && step->action == MQ_DISK_CREATE) {
-        moment = MQ_DURING_RECOVERY;
-    } else if (!of_manifest && step->action == MQ_DISK_WRITE) {
-        moment = MQ_BEFORE_SYNC;
-    } else if (!of_manifest && step->action == MQ_DISK_SYNC) {
-        moment = MQ_BEFORE_CONFIRM;
-    }
-    const struct mq_director *director = &broker->stage->stage.target.director;
-    if (moment && director->reached) {
-        director->reached(director->context, broker->index, moment);
-    }
 }
 
 static void pause_machine(struct mq_target *target, struct mq_victim victim, bool on)
@@ -230,7 +151,9 @@ static void free_stage(struct mq_stage *stage)
 {
     struct sim_stage *sim = sim_of(&stage->target);
     for (size_t i = 0; i < sim->scenario->brokers.count && sim->brokers[i].machine; i++) {
-        free_server(&sim->brokers[i]);
+        mq_sim_broker_end(&sim->brokers[i]);
+    }
+    for (size_t i = 0; i < sim->scenario->brokers.count && sim->brokers[i].machine; i++) {
         mq_sim_hardware_fini(&sim->brokers[i].hardware);
     }
     mq_processor_fini(&sim->clients_processor);
@@ -282,9 +205,7 @@ static bool add_machines(struct sim_stage *sim, struct mq_error *error)
         if (!machine) {
             return false;
         }
-        sim->brokers[i] = (struct broker){.stage = sim, .index = i, .machine = machine};
-        mq_sim_hardware_init(&sim->brokers[i].hardware, machine, plan, &sim->costs);
-        sim->brokers[i].hardware.disk.watch = watch_disk;
+        mq_sim_broker_init(&sim->brokers[i], &sim->stage.target, scenario, i, machine, &sim->costs);
         for (int protocol = 0; protocol < MQ_PROTOCOL_COUNT; protocol++) {
             struct mq_url *url = &sim->stage.target.urls[i][protocol];
             *url = (struct mq_url){.protocol = protocol,
@@ -292,6 +213,12 @@ static bool add_machines(struct sim_stage *sim, struct mq_error *error)
                                                 mq_client_calls_of(protocol)->subprotocol,
                                    .endpoint.port = mq_url_default_port(protocol)};
             snprintf(url->endpoint.host, sizeof url->endpoint.host, "%s", plan->name);
+        }
+    }
+    for (uint32_t i = 0; i < scenario->brokers.count; i++) {
+        uint32_t primary = scenario->brokers.items[i].primary;
+        if (primary != i) {
+            mq_sim_disk_share(&sim->brokers[i].hardware.disk, &sim->brokers[primary].hardware.disk);
         }
     }
     MQ_EACH(plan, scenario->clients)
@@ -321,6 +248,11 @@ static bool require_host(const struct mq_scenario *scenario, const struct mq_nod
                         name);
 }
 
+static const char *host_of(const struct mq_scenario *scenario, size_t broker)
+{
+    return mq_node_at(scenario->brokers.items[broker].settings.host, 0)->text;
+}
+
 bool mq_sim_stage_vet(const struct mq_scenario *scenario, struct mq_error *error)
 {
     if (!scenario->platform_path) {
@@ -332,6 +264,14 @@ bool mq_sim_stage_vet(const struct mq_scenario *scenario, struct mq_error *error
     {
         ok = ok && require_host(scenario, broker->settings.host, broker->node, broker->name, error);
     }
+    for (uint32_t one = 0; ok && one < scenario->brokers.count; one++) {
+        for (uint32_t other = 0; other < one; other++) {
+            if (mq_scenario_links(scenario, one, other)) {
+                MQ_PUSH(pairs) =
+                    (struct mq_host_pair){host_of(scenario, one), host_of(scenario, other)};
+            }
+        }
+    }
     MQ_EACH(client, scenario->clients)
     {
         ok = ok && require_host(scenario, client->host, client->node, client->name, error);
@@ -342,9 +282,8 @@ bool mq_sim_stage_vet(const struct mq_scenario *scenario, struct mq_error *error
             size_t broker = client == scenario->clients.items
                                 ? i % broker_count
                                 : client->brokers.items[i % broker_count];
-            MQ_PUSH(pairs) = (struct mq_host_pair){
-                mq_node_at(client->host, i / broker_count)->text,
-                mq_node_at(scenario->brokers.items[broker].settings.host, 0)->text};
+            MQ_PUSH(pairs) = (struct mq_host_pair){mq_node_at(client->host, i / broker_count)->text,
+                                                   host_of(scenario, broker)};
         }
     }
     if (ok && !mq_network_vet(scenario->platform_path, pairs.items, pairs.count, error)) {
@@ -374,16 +313,16 @@ void mq_sim_stage_gauge(struct mq_stage *stage, mq_gauges *gauges)
     const struct sim_stage *sim = sim_of(&stage->target);
     gauges->count = 0;
     for (size_t i = 0; i < sim->scenario->brokers.count; i++) {
-        const struct broker *broker = &sim->brokers[i];
+        const struct mq_sim_broker *broker = &sim->brokers[i];
         const struct mq_sim_hardware *hardware = &broker->hardware;
         const char *name = sim->scenario->brokers.items[i].name;
-        uint64_t memory_bytes = broker->server ? mq_server_memory_bytes(broker->server) : 0;
+        uint64_t memory_bytes = mq_sim_broker_memory_bytes(broker);
         MQ_PUSH(*gauges) =
             (struct mq_gauge){MQ_GAUGE_BROKER_CPU, name, (double)hardware->processor.busy_ns};
         MQ_PUSH(*gauges) = (struct mq_gauge){MQ_GAUGE_DISK, name, (double)hardware->disk.busy_ns};
         MQ_PUSH(*gauges) = (struct mq_gauge){MQ_GAUGE_MEMORY_BYTES, name, (double)memory_bytes};
         MQ_PUSH(*gauges) =
-            (struct mq_gauge){MQ_GAUGE_DISK_BYTES, name, (double)hardware->disk.used_bytes};
+            (struct mq_gauge){MQ_GAUGE_DISK_BYTES, name, (double)hardware->disk.volume->used_bytes};
         gauge_links(gauges, name, &broker->machine, 1);
     }
     MQ_PUSH(*gauges) =

@@ -49,9 +49,10 @@ typedef MQ_ARRAY(struct mq_gauge) mq_gauges;
 /* Replaces what `gauges` holds by the present readings, which always come in the same order. */
 void mq_sim_stage_gauge(struct mq_stage *stage, mq_gauges *gauges);
 
-/* Starts mqlabd for each broker, with its data in a fresh folder under `scratch_parent`. */
+/* Starts mqlabd for each broker, with its data in a fresh folder under `scratch_parent`, or in
+ * the PostgreSQL at `store` unless that is NULL. */
 struct mq_stage *mq_native_stage_new(const struct mq_scenario *scenario, const char *scratch_parent,
-                                     struct mq_error *error);
+                                     const char *store, struct mq_error *error);
 
 /* Every broker of the scenario is the chosen one. A client takes the URL of its protocol, or else
  * the first. The folder is for what the outage commands print. */

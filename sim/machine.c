@@ -11,7 +11,11 @@ static bool start_listening(struct mq_env *env, struct mq_listener *listener,
                             struct mq_error *error)
 {
     (void)error;
-    MQ_PUSH(mq_machine_of(env)->listeners) = listener;
+    struct mq_machine *machine = mq_machine_of(env);
+    MQ_PUSH(machine->listeners) = listener;
+    if (machine->listeners.count == 1 && machine->began_listening) {
+        machine->began_listening(machine->context);
+    }
     return true;
 }
 

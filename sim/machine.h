@@ -22,6 +22,8 @@ struct mq_machine {
     struct mq_host *host;
     struct mq_list ends; /* of its connections; see tcp.h */
     MQ_ARRAY(struct mq_listener *) listeners;
+    void (*began_listening)(void *context); /* on its first port; may be NULL */
+    void *context;
 
     struct mq_random splitting;
     uint64_t sent_bytes, received_bytes;

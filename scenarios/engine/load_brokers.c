@@ -1,4 +1,6 @@
 /* The `brokers` section: their settings, and the standbys and links that join them. */
+#include <ctype.h>
+
 #include "broker/base/suggest.h"
 #include "scenarios/engine/load.h"
 
@@ -120,20 +122,27 @@ static bool load_standby(struct mq_loader *loader, struct mq_broker_plan *plan)
 static bool load_link(struct mq_loader *loader, struct mq_broker_plan *plan,
                       const struct mq_node *node)
 {
-    static const struct mq_field duplex_field = {
-        MQ_FIELD("duplex", FLAG, struct mq_link_plan, duplex)};
-    const struct mq_broker_plan *brokers = loader->scenario->brokers.items;
-    const struct mq_node *to = mq_node_get(node, "to");
-    const struct mq_node *duplex = mq_node_get(node, "duplex");
-    struct mq_link_plan link = {.node = node};
-    if (!to) {
+    struct keys {
+        const struct mq_node *to;
+        bool duplex;
+    } keys = {0};
+    static const struct mq_field fields[] = {
+        {MQ_FIELD("to", NODE, struct keys, to), .required = true},
+        {MQ_FIELD("duplex", FLAG, struct keys, duplex)},
+        {0},
+    };
+    if (node->kind != MQ_NODE_MAP) {
         return MQ_NODE_FAIL(node, loader->error,
                             "a link says where it leads, as in {to: west, duplex: true}");
     }
-    if (!mq_load_broker_name(loader, to, NULL, &link.to) ||
-        (duplex && !mq_field_read(duplex, &duplex_field, &link, loader->error))) {
+    struct mq_link_plan link = {.node = node};
+    if (!mq_fields_read(node, fields, &keys, loader->error) ||
+        !mq_load_broker_name(loader, keys.to, NULL, &link.to)) {
         return false;
     }
+    link.duplex = keys.duplex;
+    const struct mq_node *to = keys.to;
+    const struct mq_broker_plan *brokers = loader->scenario->brokers.items;
     const struct mq_broker_plan *far = &brokers[link.to];
     if (far->primary == plan->primary) {
         return MQ_NODE_FAIL(to, loader->error, "'%s' cannot link to itself or its own standby",
@@ -166,6 +175,46 @@ static struct mq_node *map_like(struct mq_document *document, const struct mq_no
     return map;
 }
 
+/* A simulated machine has its broker's name. */
+static void add_url(struct mq_document *document, struct mq_node *urls, const char *host)
+{
+    struct mq_buffer url = {0};
+    mq_buffer_add_text(&url, "tcp://");
+    for (; *host; host++) {
+        mq_buffer_printf(&url, isalnum((unsigned char)*host) ? "%c" : "%%%02X",
+                         (unsigned char)*host);
+    }
+    struct mq_pair item = {NULL, mq_document_text(document, urls->source, mq_buffer_slice(&url))};
+    MQ_PUSH(urls->children) = item;
+    mq_buffer_fini(&url);
+}
+
+static void add_link(struct mq_scenario *scenario, struct mq_node *settings,
+                     const struct mq_link_plan *link)
+{
+    struct mq_document *document = &scenario->document;
+    struct mq_node *node = map_like(document, link->node);
+    mq_node_remove(node, "to");
+    struct mq_node *urls = mq_document_obtain(document, node, "to", MQ_NODE_LIST);
+    struct mq_crew crew = mq_scenario_crew(scenario, link->to);
+    for (size_t i = 0; i < crew.count; i++) {
+        add_url(document, urls, scenario->brokers.items[crew.items[i]].name);
+    }
+    struct mq_node *links = mq_document_obtain(document, settings, "links", MQ_NODE_LIST);
+    MQ_PUSH(links->children) = (struct mq_pair){NULL, node};
+}
+
+static bool is_linked(const struct mq_scenario *scenario, const struct mq_broker_plan *plan)
+{
+    MQ_EACH(other, scenario->brokers)
+    {
+        if (other->realm == plan->realm && other->primary != plan->primary) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Turns what was written into settings that a broker reads. `of_primary` is as it was written. */
 static void resolve_node(struct mq_loader *loader, struct mq_broker_plan *plan,
                          const struct mq_node *of_primary)
@@ -179,18 +228,20 @@ static void resolve_node(struct mq_loader *loader, struct mq_broker_plan *plan,
     }
     mq_node_remove(node, "standby_of");
     mq_node_remove(node, "links");
+    MQ_EACH(link, plan->links)
+    {
+        add_link(loader->scenario, node, link);
+    }
+    if (!mq_node_get(node, "name") && is_linked(loader->scenario, plan)) {
+        mq_document_set(&loader->scenario->document, node, "name", "%s",
+                        loader->scenario->brokers.items[plan->primary].name);
+    }
     plan->node = node;
 }
 
 static bool load_settings(struct mq_loader *loader, struct mq_broker_plan *plan,
                           const struct mq_node *of_primary)
 {
-    const struct mq_node *links = mq_node_get(of_primary, "links");
-    for (size_t i = 0; i < mq_node_count(links); i++) {
-        if (!load_link(loader, plan, mq_node_at(links, i))) {
-            return false;
-        }
-    }
     if (plan->node) {
         resolve_node(loader, plan, of_primary);
     }
@@ -226,13 +277,20 @@ static bool join_brokers(struct mq_loader *loader, const struct mq_node *written
     }
     for (uint32_t i = 0; i < scenario->brokers.count; i++) {
         struct mq_broker_plan *plan = &scenario->brokers.items[i];
+        const struct mq_node *links =
+            mq_node_get(scenario->brokers.items[plan->primary].node, "links");
+        join_realms(scenario, i, plan->primary);
+        for (size_t j = 0; j < mq_node_count(links); j++) {
+            if (!load_link(loader, plan, mq_node_at(links, j))) {
+                return false;
+            }
+            join_realms(scenario, i, MQ_LAST(plan->links).to);
+        }
+    }
+    MQ_EACH(plan, scenario->brokers)
+    {
         if (!load_settings(loader, plan, written->children.items[plan->primary].value)) {
             return false;
-        }
-        join_realms(scenario, i, plan->primary);
-        MQ_EACH(link, plan->links)
-        {
-            join_realms(scenario, i, link->to);
         }
     }
     return true;

@@ -113,7 +113,9 @@ struct mq_link_plan {
 
 struct mq_broker_plan {
     const char *name;
-    const struct mq_node *node; /* what `settings` were read from; NULL for the default broker */
+    /* What `settings` were read from, where each link has a simulated URL for each of the crew that
+     * it leads to. NULL for the default broker. */
+    const struct mq_node *node;
     struct mq_settings settings;
     uint32_t primary; /* whose store it uses: itself, or the broker that it stands by for */
     uint32_t realm;   /* the first of the brokers that standbys and links join it to */

@@ -23,6 +23,14 @@ struct mq_director {
     void (*serving)(void *context, uint32_t broker, bool serves);
 };
 
+/* As the other end sees it. */
+static inline enum mq_direction mq_direction_reverse(enum mq_direction direction)
+{
+    return direction == MQ_BOTH_WAYS ? direction
+           : direction == MQ_INBOUND ? MQ_OUTBOUND
+                                     : MQ_INBOUND;
+}
+
 /* A broker, or one client. */
 struct mq_victim {
     uint32_t client; /* a row of the history's clients; 0 for a broker */
