@@ -61,7 +61,9 @@ bool mq_scan_find_manifest(struct mq_scan *scan)
             return true;
         }
     }
-    recovery->generation = scan->manifest_files.count ? MQ_LAST(scan->manifest_files) : 0;
+    uint64_t newest_segment = scan->segment_files.count ? MQ_LAST(scan->segment_files) : 0;
+    recovery->generation = scan->manifest_files.count ? MQ_LAST(scan->manifest_files)
+                                                      : newest_segment / MQ_GENERATION_SEGMENTS;
     return false;
 }
 

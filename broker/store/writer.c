@@ -13,17 +13,13 @@
 #include <stdio.h>
 
 #include "broker/store/epoch.h"
+#include "broker/store/segments.h"
 
 #define LEISURE_NS (100 * MQ_MS) /* how long a change that nobody awaits may wait */
 #define FULL_RETRY_NS (100 * MQ_MS)
 #define DEPOSED "the lease is lost"
 
 enum { EAGER_BYTES = 1 << 20, CONGESTED_BYTES = 8 << 20, MOVED_BYTES = 256 << 10 };
-
-static struct mq_segment *current(const struct mq_journal *journal)
-{
-    return mq_segment_of(journal->catalog.segments.last);
-}
 
 static void stop(struct mq_journal *journal, const char *failure)
 {
@@ -46,123 +42,6 @@ static void update_full(struct mq_journal *journal)
     }
 }
 
-static void add_step(struct mq_journal *journal, enum mq_disk_action action, const char *name,
-                     uint64_t offset, struct mq_slice bytes)
-{
-    MQ_ASSERT(journal->job.count < MQ_DISK_STEPS_MAX);
-    struct mq_disk_step *step = &journal->job.steps[journal->job.count++];
-    *step = (struct mq_disk_step){.action = action, .offset = offset, .bytes = bytes};
-    memcpy(step->name, name, strlen(name) + 1);
-}
-
-static void add_sync(struct mq_journal *journal, const char *name)
-{
-    add_step(journal, *name ? MQ_DISK_SYNC : MQ_DISK_SYNC_FOLDER, name, 0, (struct mq_slice){0});
-}
-
-static void add_manifest(struct mq_journal *journal)
-{
-    mq_format_sign(&journal->manifest, sizeof journal->manifest, 0);
-    struct mq_segment_name name = mq_manifest_name(journal->generation);
-    add_step(journal, MQ_DISK_WRITE, name.text, 0, MQ_KEY(journal->manifest));
-    add_sync(journal, name.text);
-}
-
-static void add_first_manifest(struct mq_journal *journal)
-{
-    add_step(journal, MQ_DISK_CREATE, mq_manifest_name(journal->generation).text, 0,
-             (struct mq_slice){0});
-    add_manifest(journal);
-    add_sync(journal, "");
-}
-
-/* The manifest may only speak of what is durable, whatever the `sync` setting. */
-static void add_catch_up(struct mq_journal *journal)
-{
-    if (current(journal) && journal->synced_bytes < current(journal)->size_bytes) {
-        add_sync(journal, journal->current_name.text);
-        journal->synced_bytes = current(journal)->size_bytes;
-    }
-}
-
-static void submit(struct mq_journal *journal, void (*then)(struct mq_journal *journal))
-{
-    journal->then = then;
-    journal->disk->submit(journal->disk, &journal->job);
-}
-
-static void carry_on(struct mq_journal *journal)
-{
-    (void)journal;
-}
-
-static void spare_made(struct mq_journal *journal)
-{
-    journal->has_spare = journal->job.error == 0;
-    journal->spare_failed = !journal->has_spare;
-}
-
-static void make_spare(struct mq_journal *journal)
-{
-    struct mq_segment_name name = mq_segment_name(journal->manifest.last_segment + 1);
-    add_step(journal, MQ_DISK_CREATE, name.text, (uint64_t)journal->settings->segment_bytes,
-             (struct mq_slice){0});
-    add_sync(journal, "");
-    submit(journal, spare_made);
-}
-
-static void rolled(struct mq_journal *journal)
-{
-    mq_catalog_add_segment(&journal->catalog, &journal->next_head);
-    journal->current_name = mq_segment_name(journal->next_head.number);
-    journal->synced_bytes = sizeof journal->next_head;
-    journal->has_spare = journal->is_founding = false;
-}
-
-static void roll(struct mq_journal *journal)
-{
-    struct mq_segment_head *head = &journal->next_head;
-    *head = (struct mq_segment_head){
-        .magic = MQ_JOURNAL_MAGIC,
-        .number = ++journal->manifest.last_segment,
-        .salt = mq_random_next(&journal->env->random),
-        .reserved_bytes = (uint64_t)journal->settings->segment_bytes,
-        .previous_number = current(journal) ? current(journal)->number : 0,
-        .previous_bytes = current(journal) ? current(journal)->size_bytes : 0,
-    };
-    mq_format_sign(head, sizeof *head, 0);
-    struct mq_segment_name name = mq_segment_name(head->number);
-    add_catch_up(journal);
-    add_step(journal, MQ_DISK_WRITE, name.text, 0, MQ_KEY(*head));
-    add_sync(journal, name.text);
-    (journal->is_founding ? add_first_manifest : add_manifest)(journal);
-    submit(journal, rolled);
-}
-
-static void retire_segments(struct mq_journal *journal)
-{
-    for (struct mq_segment *oldest;
-         (oldest = mq_segment_of(journal->catalog.segments.first))->number <
-         journal->needed_from;) {
-        MQ_PUSH(journal->litter) = mq_segment_name(oldest->number);
-        mq_catalog_drop_segment(&journal->catalog, oldest);
-    }
-    journal->manifest.first_segment = journal->needed_from;
-    add_catch_up(journal);
-    add_manifest(journal);
-    submit(journal, carry_on);
-}
-
-/* No sync follows: a file that comes back after a power cut is removed again. */
-static void remove_files(struct mq_journal *journal)
-{
-    while (journal->litter.count && journal->job.count < MQ_DISK_STEPS_MAX) {
-        add_step(journal, MQ_DISK_REMOVE, journal->litter.items[0].text, 0, (struct mq_slice){0});
-        MQ_SHIFT(journal->litter, 1);
-    }
-    submit(journal, carry_on);
-}
-
 static bool may_remove_annex(const struct mq_journal *journal)
 {
     return journal->annex.doomed.count &&
@@ -171,14 +50,14 @@ static bool may_remove_annex(const struct mq_journal *journal)
 
 static void remove_annexes(struct mq_journal *journal)
 {
-    add_catch_up(journal);
+    mq_job_add_catch_up(journal);
     while (may_remove_annex(journal) && journal->job.count < MQ_DISK_STEPS_MAX) {
         const struct mq_doomed *doomed = journal->annex.doomed.items;
-        add_step(journal, MQ_DISK_REMOVE, mq_annex_name(doomed->id, doomed->generation).text, 0,
-                 (struct mq_slice){0});
+        mq_job_add(journal, MQ_DISK_REMOVE, mq_annex_name(doomed->id, doomed->generation).text, 0,
+                   (struct mq_slice){0});
         MQ_SHIFT(journal->annex.doomed, 1);
     }
-    submit(journal, carry_on);
+    mq_job_submit(journal, mq_job_carry_on);
 }
 
 static void stowed(struct mq_journal *journal)
@@ -205,11 +84,11 @@ static bool write_annex(struct mq_journal *journal)
     }
     struct mq_segment_name name = mq_annex_name(stowing->id, journal->generation);
     journal->stowed_bytes += stowing->size_bytes;
-    add_step(journal, MQ_DISK_CREATE, name.text, stowing->size_bytes, (struct mq_slice){0});
-    add_step(journal, MQ_DISK_WRITE, name.text, 0, mq_buffer_slice(&stowing->bytes));
-    add_sync(journal, name.text);
-    add_sync(journal, "");
-    submit(journal, stowed);
+    mq_job_add(journal, MQ_DISK_CREATE, name.text, stowing->size_bytes, (struct mq_slice){0});
+    mq_job_add(journal, MQ_DISK_WRITE, name.text, 0, mq_buffer_slice(&stowing->bytes));
+    mq_job_add_sync(journal, name.text);
+    mq_job_add_sync(journal, "");
+    mq_job_submit(journal, stowed);
     return true;
 }
 
@@ -221,8 +100,8 @@ static struct mq_segment *segment_to_compact(const struct mq_journal *journal)
     uint64_t segment_bytes = (uint64_t)journal->settings->segment_bytes;
     bool wasteful = catalog->total_bytes > 2 * (catalog->live_bytes + segment_bytes);
     bool affordable = !journal->store.full || oldest->live_bytes < segment_bytes / 4;
-    return oldest != current(journal) && oldest->records.first && wasteful && affordable &&
-                   !journal->closing
+    return oldest != mq_current_segment(journal) && oldest->records.first && wasteful &&
+                   affordable && !journal->closing
                ? oldest
                : NULL;
 }
@@ -267,7 +146,7 @@ static void written(struct mq_journal *journal)
 static void note_unneeded_segments(struct mq_journal *journal)
 {
     struct mq_segment *segment = mq_segment_of(journal->catalog.segments.first);
-    while (segment != current(journal) && !segment->records.first) {
+    while (segment != mq_current_segment(journal) && !segment->records.first) {
         segment = mq_segment_of(segment->link.next);
     }
     journal->needed_from = segment->number;
@@ -275,7 +154,7 @@ static void note_unneeded_segments(struct mq_journal *journal)
 
 static void write_batch(struct mq_journal *journal)
 {
-    struct mq_segment *segment = current(journal);
+    struct mq_segment *segment = mq_current_segment(journal);
     uint64_t offset = segment->size_bytes;
     mq_batch_cut(&journal->filling, &journal->catalog, segment, journal->synced_bytes,
                  &journal->writing);
@@ -284,20 +163,20 @@ static void write_batch(struct mq_journal *journal)
     journal->hastened = false;
     journal->stowed_bytes = 0;
     mq_timer_stop(&journal->leisure);
-    add_step(journal, MQ_DISK_WRITE, journal->current_name.text, offset,
-             mq_buffer_slice(&journal->writing));
+    mq_job_add(journal, MQ_DISK_WRITE, journal->current_name.text, offset,
+               mq_buffer_slice(&journal->writing));
     if (journal->settings->sync == MQ_SYNC_ALWAYS) {
-        add_catch_up(journal);
+        mq_job_add_catch_up(journal);
     }
-    submit(journal, written);
+    mq_job_submit(journal, written);
 }
 
 static void write_or_roll(struct mq_journal *journal)
 {
-    const struct mq_segment *segment = current(journal);
+    const struct mq_segment *segment = mq_current_segment(journal);
     bool fits = segment->size_bytes + journal->filling.bytes.size <= segment->reserved_bytes;
     if (!fits && segment->size_bytes > sizeof(struct mq_segment_head) && journal->has_spare) {
-        roll(journal);
+        mq_segments_roll(journal);
     } else {
         write_batch(journal); /* which makes the file longer if it has to */
     }
@@ -310,10 +189,10 @@ static void sealed(struct mq_journal *journal)
 
 static void seal(struct mq_journal *journal)
 {
-    journal->manifest.sealed_bytes = current(journal)->size_bytes;
-    add_catch_up(journal);
-    add_manifest(journal);
-    submit(journal, sealed);
+    journal->manifest.sealed_bytes = mq_current_segment(journal)->size_bytes;
+    mq_job_add_catch_up(journal);
+    mq_job_add_manifest(journal);
+    mq_job_submit(journal, sealed);
 }
 
 static void start_batch_job(struct mq_journal *journal)
@@ -342,11 +221,11 @@ static void stop_for_room(struct mq_journal *journal)
 static void add_segment(struct mq_journal *journal)
 {
     if (journal->has_spare) {
-        roll(journal);
+        mq_segments_roll(journal);
     } else if (journal->spare_failed || (journal->is_founding && journal->short_of_space)) {
         stop_for_room(journal);
     } else {
-        make_spare(journal);
+        mq_segments_make_spare(journal);
     }
 }
 
@@ -361,17 +240,17 @@ static void advance(void *context)
         stop(journal, DEPOSED);
     } else if (journal->unreadable.message[0]) {
         stop(journal, journal->unreadable.message);
-    } else if (journal->is_founding) {
+    } else if (journal->is_founding || !mq_current_segment(journal)) {
         add_segment(journal);
     } else if (journal->litter.count) {
-        remove_files(journal);
+        mq_segments_remove_litter(journal);
     } else if (journal->manifest.first_segment < journal->needed_from) {
-        retire_segments(journal);
+        mq_segments_retire(journal);
     } else if (may_remove_annex(journal)) {
         remove_annexes(journal);
     } else if (!journal->has_spare && !journal->spare_failed) {
-        make_spare(journal);
-    } else if (current(journal)) {
+        mq_segments_make_spare(journal);
+    } else {
         /* Not before there is a segment to write to, so that no client waits for one. */
         if (!journal->announced) {
             journal->announced = true;
@@ -380,8 +259,6 @@ static void advance(void *context)
         if (!write_annex(journal)) {
             start_batch_job(journal);
         }
-    } else {
-        add_segment(journal);
     }
 }
 
@@ -403,7 +280,7 @@ static void job_done(struct mq_disk_job *job)
         stop_for_room(journal);
         return;
     }
-    bool may_fail = journal->then == spare_made ||
+    bool may_fail = journal->then == mq_segments_spare_made ||
                     (journal->then == stowed &&
                      !MQ_OWNER(journal->annex.waiting.first, struct mq_stowing, link)->kept);
     if (job->error && !(no_room && may_fail)) {
@@ -468,22 +345,6 @@ static void opened(struct mq_journal *journal)
     check_space(journal);
 }
 
-/* A rival may still write its manifest, its last segment, its spare and its next page file. */
-static void begin_generation(struct mq_journal *journal, struct mq_recovery *recovery)
-{
-    struct mq_manifest *manifest = &journal->manifest;
-    MQ_PUSH(journal->litter) = mq_manifest_name(journal->generation);
-    MQ_PUSH(journal->litter) = mq_segment_name(manifest->last_segment + 1);
-    journal->generation = journal->disk->tenure.epoch;
-    manifest->last_segment = journal->generation * MQ_GENERATION_SEGMENTS;
-    journal->is_founding = current(journal) != NULL;
-    if (!journal->is_founding) {
-        manifest->first_segment = manifest->last_segment + 1;
-    }
-    /* Our zeros could come late too, over a batch that a later successor has found whole. */
-    recovery->tail.size -= recovery->torn_bytes;
-}
-
 /* What was read may have come from the page cache, and after a failed sync Linux keeps such pages
  * and calls them clean. So the tail is written again before anything is built on it. The seal comes
  * off before any client can be served. */
@@ -498,13 +359,13 @@ bool mq_writer_start(struct mq_journal *journal, struct mq_recovery *recovery,
     journal->generation = recovery->generation;
     journal->litter = recovery->litter;
     if (journal->disk->tenure.has_rivals) {
-        begin_generation(journal, recovery);
+        mq_segments_begin_generation(journal, recovery);
     }
     journal->job.done = job_done;
     mq_timer_init(&journal->advance, &journal->env->process, advance, journal);
     mq_timer_init(&journal->leisure, &journal->env->process, end_leisure, journal);
     mq_timer_init(&journal->retry, &journal->env->process, retry, journal);
-    const struct mq_segment *segment = current(journal);
+    const struct mq_segment *segment = mq_current_segment(journal);
     if (segment) {
         journal->current_name = mq_segment_name(segment->number);
     }
@@ -515,13 +376,13 @@ bool mq_writer_start(struct mq_journal *journal, struct mq_recovery *recovery,
     }
     journal->writing = recovery->tail;
     if (journal->writing.size) {
-        add_step(journal, MQ_DISK_WRITE, journal->current_name.text, recovery->tail_offset,
-                 mq_buffer_slice(&journal->writing));
+        mq_job_add(journal, MQ_DISK_WRITE, journal->current_name.text, recovery->tail_offset,
+                   mq_buffer_slice(&journal->writing));
     }
-    add_catch_up(journal);
+    mq_job_add_catch_up(journal);
     if (!journal->is_founding) {
-        add_first_manifest(journal);
+        mq_job_add_first_manifest(journal);
     }
-    submit(journal, opened);
+    mq_job_submit(journal, opened);
     return true;
 }

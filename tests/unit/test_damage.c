@@ -1,4 +1,5 @@
 /* Whatever happens to its files, the journal gives back all it confirmed or refuses to start. */
+#include "broker/store/epoch.h"
 #include "broker/store/format.h"
 #include "broker/store/salvage.h"
 #include "tests/unit/bench_store.h"
@@ -25,12 +26,25 @@ static void copy_file(void *context, const char *name)
     disk->read(disk, name, 0, mq_buffer_extend(&file->bytes, size), size);
 }
 
-/* Each record has a batch of its own, and every third is released by the next batch. */
+/* As a standby does from a primary that hangs. */
+static void take_over(void)
+{
+    struct mq_disk *disk = &bench.disk.disk;
+    bench_crash(&bench);
+    disk->tenure = (struct mq_disk_tenure){.epoch = 2, .has_rivals = true};
+    CHECK(mq_epoch_beat(disk) == 0 && bench_open(&bench));
+}
+
+/* Each record has a batch of its own, and every third is released by the next batch. The later
+ * ones are of a second generation. */
 static void make_store(bool sealed)
 {
     bench_init(&bench);
     bench_open(&bench);
     for (uint32_t number = 0; number < RECORDS; number++) {
+        if (number == RECORDS * 2 / 3) {
+            take_over();
+        }
         bench_put(&bench, number, 250);
         if (number % 3 == 2) {
             bench_release(&bench, number - 1);
