@@ -26,9 +26,10 @@ SANITIZE = OUT=build/sanitized ALLOCATOR= \
 objects = $(patsubst %,$(OUT)/obj/%.o,$(basename $(1)))
 # Debian ships llhttp as C sources.
 LLHTTP = $(wildcard /usr/share/llhttp/*.c)
-BROKER = $(wildcard broker/*/*.c) $(LLHTTP:/usr/share/%=%)
+POSTGRES = $(wildcard broker/postgres/*.c) cli/store_access.c
+BROKER = $(filter-out $(POSTGRES),$(wildcard broker/*/*.c)) $(LLHTTP:/usr/share/%=%)
 HARNESS = $(wildcard sim/*.c sim/*.cpp conformance/*.c conformance/*/*.c scenarios/*/*.c reports/*.c)
-DAEMON = cli/mqlabd.c cli/examine_store.c cli/hash_password.c
+DAEMON = cli/mqlabd.c cli/examine_store.c cli/hash_password.c cli/copy_store.c $(POSTGRES)
 COMMANDS = $(filter-out $(DAEMON),$(wildcard cli/*.c))
 UNIT = $(wildcard tests/unit/*.c)
 LOADS = $(patsubst tests/bench/%.c,$(OUT)/%,$(wildcard tests/bench/*.c))
@@ -59,6 +60,7 @@ test: all
 
 interop: all
 	@tools/need test interop peers
+	@$(MAKE) -j$(JOBS) $(OUT)/store_suite
 	$(PYTHON) -m pytest -q -n 3 tests/interop
 
 mutants:
@@ -106,6 +108,10 @@ $(OUT)/mqlab: $(call objects,$(COMMANDS) $(HARNESS) $(BROKER))
 $(OUT)/unit: $(call objects,$(UNIT) $(HARNESS) $(BROKER))
 	@echo "link $@"
 	@$(CXX) $(OPTIMIZE) $(LDFLAGS) -o $@ $^ -lcunit $(HARNESS_LIBRARIES)
+
+$(OUT)/store_suite: $(call objects,tests/store/suite.c tests/unit/main.c $(POSTGRES) \
+		$(wildcard broker/base/*.c broker/native/*.c broker/store/*.c))
+	@$(CC) $(OPTIMIZE) $(LDFLAGS) -o $@ $^ -lcunit $(BROKER_LIBRARIES)
 
 $(LOADS): $(OUT)/%: $(OUT)/obj/tests/bench/%.o
 	@$(CC) $(OPTIMIZE) $(LDFLAGS) -o $@ $^ $(BROKER_LIBRARIES)

@@ -6,12 +6,16 @@
 
 #include "broker/native/folder.h"
 #include "broker/native/socket.h"
+#include "broker/postgres/postgres.h"
 #include "broker/server/standby.h"
+#include "cli/copy_store.h"
 #include "cli/examine_store.h"
 #include "cli/hash_password.h"
 
 static const char usage[] =
-    "Usage: mqlabd [--config FILE] [--data DIR] [--listen URL]...\n"
+    "Usage: mqlabd [--config FILE] [--data DIR | --store URL] [--listen URL]...\n"
+    "       mqlabd [--data DIR | --store URL] --copy-to DIR-OR-URL\n"
+    "       mqlabd --store URL --drop-store\n"
     "       mqlabd [--data DIR] --inspect | --salvage NEW-DIR\n"
     "       mqlabd --hash-password\n"
     "\n"
@@ -20,6 +24,7 @@ static const char usage[] =
     "\n"
     "  --config FILE  settings in YAML, with the keys of a scenario's `brokers` entry\n"
     "  --data DIR     where messages are kept (mqlab-data)\n"
+    "  --store URL    keeps them in PostgreSQL instead: postgresql://USER@HOST/DB?schema=NAME\n"
     "  --listen URL   an address to serve, such as stomp://127.0.0.1:61613 or "
     "ssl://0.0.0.0:61617.\n"
     "                 Without any, it takes ActiveMQ's ports on loopback: tcp 61616 (OpenWire),\n"
@@ -27,12 +32,15 @@ static const char usage[] =
     "  --parent PID   die with that process, which must be the one that starts the broker\n"
     "  --inspect      says what the store holds, or where it is damaged, and changes nothing\n"
     "  --salvage DIR  copies all that can be read of it to a new folder, and lists what is lost\n"
+    "  --copy-to DIR-OR-URL  copies a store that is not in use to an empty one, of either kind\n"
+    "  --drop-store   deletes a store in PostgreSQL that is not in use\n"
     "  --hash-password  reads a password, and prints it as the setting `users` needs it\n"
     "  --help, --version\n";
 
 struct daemon {
     const char *config_path, *data_path, *salvage_path;
-    bool inspects;
+    char *store_url, *copy_place;
+    enum task { SERVE, EXAMINE, COPY, DROP } task;
     MQ_ARRAY(struct mq_url) urls;
     struct mq_document document;
     struct mq_settings settings;
@@ -160,15 +168,89 @@ static bool follow_parent(struct daemon *daemon, const char *text)
                    text);
 }
 
+/* A URL may hold a password, so the process list is left with its scheme alone. */
+static void take_place(char **place, char *argument)
+{
+    free(*place);
+    *place = mq_format("%s", argument);
+    char *rest = strstr(argument, "://");
+    if (rest) {
+        memset(rest + 3, 0, strlen(rest + 3));
+    }
+}
+
+static bool set_task(struct daemon *daemon, enum task task)
+{
+    bool is_first = daemon->task == SERVE || daemon->task == task;
+    daemon->task = task;
+    return is_first || MQ_FAIL(&daemon->error, "give just one of --inspect, --salvage, --copy-to "
+                                               "and --drop-store");
+}
+
+static bool take_option(struct daemon *daemon, int option)
+{
+    switch (option) {
+    case 'c':
+        daemon->config_path = optarg;
+        return true;
+    case 'd':
+        daemon->data_path = optarg;
+        return true;
+    case 'S':
+        take_place(&daemon->store_url, optarg);
+        return true;
+    case 'C':
+        take_place(&daemon->copy_place, optarg);
+        return set_task(daemon, COPY);
+    case 'D':
+        return set_task(daemon, DROP);
+    case 's':
+        daemon->salvage_path = optarg;
+        return set_task(daemon, EXAMINE);
+    case 'i':
+        return set_task(daemon, EXAMINE);
+    case 'p':
+        return follow_parent(daemon, optarg);
+    case 'l':
+        return add_listener(daemon, optarg);
+    default:
+        return false;
+    }
+}
+
+/* A folder that is named for examining or copying is meant, whatever the file's `store` says. */
+static bool choose_store(struct daemon *daemon)
+{
+    const char **store = &daemon->settings.store;
+    bool means_folder = daemon->data_path && (daemon->task == EXAMINE || daemon->task == COPY);
+    *store = daemon->store_url ? daemon->store_url : means_folder ? NULL : *store;
+    daemon->data_path = daemon->data_path ? daemon->data_path : "mqlab-data";
+    if (*store && daemon->task == EXAMINE) {
+        return MQ_FAIL(&daemon->error,
+                       "--inspect and --salvage read a journal; --copy-to DIR makes one");
+    }
+    return *store ? mq_postgres_check_scheme(*store, &daemon->error)
+                  : daemon->task != DROP ||
+                        MQ_FAIL(&daemon->error, "--drop-store needs --store URL, or `store`");
+}
+
 /* False if there is nothing to run, with the status set. */
 static bool configure(struct daemon *daemon, int count, char **arguments)
 {
     static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},  {"data", required_argument, NULL, 'd'},
-        {"listen", required_argument, NULL, 'l'},  {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},       {"inspect", no_argument, NULL, 'i'},
-        {"salvage", required_argument, NULL, 's'}, {"hash-password", no_argument, NULL, '#'},
-        {"parent", required_argument, NULL, 'p'},  {0},
+        {"config", required_argument, NULL, 'c'},
+        {"data", required_argument, NULL, 'd'},
+        {"listen", required_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"inspect", no_argument, NULL, 'i'},
+        {"salvage", required_argument, NULL, 's'},
+        {"hash-password", no_argument, NULL, '#'},
+        {"parent", required_argument, NULL, 'p'},
+        {"store", required_argument, NULL, 'S'},
+        {"copy-to", required_argument, NULL, 'C'},
+        {"drop-store", no_argument, NULL, 'D'},
+        {0},
     };
     daemon->status = MQ_EXIT_BAD_INPUT;
     for (int option; (option = mq_options_next(count, arguments, options, &daemon->error)) != -1;) {
@@ -181,15 +263,7 @@ static bool configure(struct daemon *daemon, int count, char **arguments)
             daemon->status = mq_hash_password(&daemon->error) ? MQ_EXIT_HELD : MQ_EXIT_BAD_INPUT;
             return false;
         }
-        if (option == 'c') {
-            daemon->config_path = optarg;
-        } else if (option == 'd') {
-            daemon->data_path = optarg;
-        } else if (option == 'i' || option == 's') {
-            daemon->inspects = true;
-            daemon->salvage_path = option == 's' ? optarg : daemon->salvage_path;
-        } else if (option == '?' ||
-                   !(option == 'p' ? follow_parent : add_listener)(daemon, optarg)) {
+        if (!take_option(daemon, option)) {
             return false;
         }
     }
@@ -201,8 +275,8 @@ static bool configure(struct daemon *daemon, int count, char **arguments)
         root = mq_document_load(&daemon->document, daemon->config_path, &daemon->error);
     }
     return (root || !daemon->config_path) &&
-           mq_settings_read(&daemon->settings, root, &daemon->error) &&
-           (daemon->inspects ||
+           mq_settings_read(&daemon->settings, root, &daemon->error) && choose_store(daemon) &&
+           (daemon->task != SERVE ||
             (check_listeners(daemon) && load_certificate(daemon) && prepare_links(daemon)));
 }
 
@@ -223,6 +297,47 @@ static void on_stopped(void *context, const char *failure)
     mq_native_stop(&daemon->native);
 }
 
+/* The options need only their store. */
+static void stand_by(struct daemon *daemon, struct mq_env *env, struct mq_standby_options options)
+{
+    options.server.env = env;
+    options.server.settings = &daemon->settings;
+    options.server.plan = &daemon->plan;
+    options.server.urls = daemon->urls.items;
+    options.server.url_count = daemon->urls.count;
+    options.server.stopped = on_stopped;
+    options.server.context = daemon;
+    daemon->standby = mq_standby_start(&options);
+    mq_native_run(&daemon->native);
+    mq_standby_free(daemon->standby);
+}
+
+static void serve_from_folder(struct daemon *daemon, struct mq_native_env *env)
+{
+    struct mq_folder folder;
+    if (mq_folder_share(&folder, &daemon->native, daemon->data_path, &daemon->error)) {
+        stand_by(daemon, &env->env, (struct mq_standby_options){.server.disk = &folder.disk});
+    }
+    mq_native_fini(&daemon->native);
+    mq_folder_close(&folder);
+}
+
+static void serve_from_postgres(struct daemon *daemon, struct mq_native_env *env)
+{
+    struct mq_postgres *postgres = mq_postgres_new(env, daemon->settings.store, &daemon->settings,
+                                                   MQ_PG_TO_SERVE, &daemon->error);
+    if (postgres) {
+        stand_by(daemon, &env->env,
+                 (struct mq_standby_options){
+                     .server = {.open_store = mq_postgres_open, .store_context = postgres},
+                     .lease = mq_postgres_lease(postgres)});
+        mq_postgres_free(postgres);
+    } else {
+        daemon->status = MQ_EXIT_BAD_INPUT;
+    }
+    mq_native_fini(&daemon->native);
+}
+
 static void serve(struct daemon *daemon)
 {
     daemon->status = MQ_EXIT_INCONCLUSIVE;
@@ -233,35 +348,35 @@ static void serve(struct daemon *daemon)
     daemon->native.own_tls = daemon->link_tls.items;
     daemon->native.own_tls_count = daemon->link_tls.count;
     struct mq_native_env env;
-    struct mq_folder folder;
     mq_native_env_init(&env, &daemon->native);
-    if (mq_folder_share(&folder, &daemon->native, daemon->data_path, &daemon->error)) {
-        struct mq_standby_options options = {.server = {.env = &env.env,
-                                                        .disk = &folder.disk,
-                                                        .settings = &daemon->settings,
-                                                        .plan = &daemon->plan,
-                                                        .urls = daemon->urls.items,
-                                                        .url_count = daemon->urls.count,
-                                                        .stopped = on_stopped,
-                                                        .context = daemon}};
-        daemon->standby = mq_standby_start(&options);
-        mq_native_run(&daemon->native);
-        mq_standby_free(daemon->standby);
+    (daemon->settings.store ? serve_from_postgres : serve_from_folder)(daemon, &env);
+}
+
+static void do_task(struct daemon *daemon)
+{
+    const struct mq_settings *settings = &daemon->settings;
+    if (daemon->task == SERVE) {
+        serve(daemon);
+    } else if (daemon->task == EXAMINE) {
+        daemon->status =
+            mq_examine_store(daemon->data_path, daemon->salvage_path, settings, &daemon->error);
+    } else {
+        bool done = daemon->task == DROP
+                        ? mq_postgres_drop(settings->store, &daemon->error)
+                        : mq_copy_store(settings->store ? settings->store : daemon->data_path,
+                                        daemon->copy_place, settings, &daemon->error);
+        daemon->status = done ? MQ_EXIT_HELD : MQ_EXIT_INCONCLUSIVE;
     }
-    mq_native_fini(&daemon->native);
-    mq_folder_close(&folder);
 }
 
 int main(int count, char **arguments)
 {
-    struct daemon daemon = {.data_path = "mqlab-data"};
-    bool configured = configure(&daemon, count, arguments);
-    if (configured && daemon.inspects) {
-        daemon.status = mq_examine_store(daemon.data_path, daemon.salvage_path, &daemon.settings,
-                                         &daemon.error);
-    } else if (configured) {
-        serve(&daemon);
+    struct daemon daemon = {0};
+    if (configure(&daemon, count, arguments)) {
+        do_task(&daemon);
     }
+    free(daemon.store_url);
+    free(daemon.copy_place);
     MQ_EACH(own, daemon.link_tls)
     {
         mq_tls_free(own->tls);

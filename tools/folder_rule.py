@@ -23,7 +23,8 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "conformance/check": [*BASE, "conformance/history"],
     "scenarios": CONFORMANCE,
     "reports": [*CONFORMANCE, "scenarios/plan/plan.h", "scenarios/engine/scenario.h"],
-    "cli/mqlabd.c": ["broker", "cli/options.h", "cli/examine_store.h", "cli/hash_password.h"],
+    "cli/mqlabd.c": ["broker", "cli/options.h", "cli/examine_store.h", "cli/hash_password.h",
+                     "cli/copy_store.h"],
     "cli": ["broker", "sim", "conformance", "scenarios", "reports"],
 }
 
