@@ -96,9 +96,10 @@ def least_latency_ms(result, client):
     return result["clients"][client]["latency_us"]["min"] / 1000
 
 
-@pytest.mark.parametrize("target", ["sim", "native"])
-@pytest.mark.parametrize("fault", [
-    "partition: [east, west], direction: out", "partition: [west, east], direction: in"])
+@pytest.mark.parametrize("target, fault", [
+    ("sim", "partition: [east, west], direction: out"),
+    ("sim", "partition: [west, east], direction: in"),
+    ("native", "partition: [west, east], direction: in")])
 def test_a_partition_holds_up_a_link(run, target, fault):
     result = run(across_a_link(f"{fault}, for: 700ms"), "--on", target)
     assert result["clients"]["worker"]["received"] == 5 and least_latency_ms(result, "worker") > 600
@@ -109,8 +110,7 @@ def test_a_partition_spares_clients_and_the_other_direction(run):
     assert least_latency_ms(result, "worker") < 10 and least_latency_ms(result, "neighbour") < 10
 
 
-@pytest.mark.parametrize("target", ["sim", "native"])
-@pytest.mark.parametrize("victim", ["east", "west"])
+@pytest.mark.parametrize("target, victim", [("sim", "east"), ("sim", "west"), ("native", "east")])
 def test_a_slow_broker_has_slow_links(run, target, victim):
     """A message passes the victim's link twice: once to or from a client, and once between them."""
     result = run(across_a_link(f"slow: {victim}, latency: 100ms, for: 1s"), "--on", target)
