@@ -1,41 +1,18 @@
 /* Real clients on real sockets, against our own mqlabd children or a broker at a URL. */
+#include "cli/native_stage.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
 
 #include "broker/base/spill.h"
 #include "broker/native/socket.h"
-#include "cli/child_broker.h"
-#include "cli/native_wiring.h"
-#include "cli/operator.h"
-#include "cli/stage.h"
 
 #define STOP_PATIENCE_NS (30 * MQ_SECOND)
 
-struct child {
-    struct mq_child_broker broker;
-    struct native_stage *stage;
-};
-
-struct native_stage {
-    struct mq_stage stage;
-    const struct mq_scenario *scenario;
-    struct mq_native native;
-    struct mq_native_env *envs; /* by row; 0 is the harness */
-    struct child *children;
-    size_t child_count;
-    struct mq_run_database database;
-    struct mq_wiring wiring;
-    struct mq_operator *outages; /* of a broker at a URL that we have commands for */
-    char *scratch, *shown_url;
-    bool finishing;
-    struct mq_process process; /* that goes on when the clients are frozen */
-    struct mq_timer force;
-};
-
-static struct native_stage *stage_of(struct mq_target *target)
+static struct mq_native_stage *stage_of(struct mq_target *target)
 {
-    return MQ_OWNER(target, struct native_stage, stage.target);
+    return MQ_OWNER(target, struct mq_native_stage, stage.target);
 }
 
 static struct mq_env *env_of(struct mq_target *target, uint32_t client)
@@ -43,7 +20,7 @@ static struct mq_env *env_of(struct mq_target *target, uint32_t client)
     return &stage_of(target)->envs[client].env;
 }
 
-static bool is_joined(const struct mq_scenario *scenario, uint32_t broker)
+bool mq_native_stage_is_joined(const struct mq_scenario *scenario, uint32_t broker)
 {
     const struct mq_broker_plan *own = &scenario->brokers.items[broker];
     MQ_EACH(other, scenario->brokers)
@@ -55,7 +32,7 @@ static bool is_joined(const struct mq_scenario *scenario, uint32_t broker)
     return false;
 }
 
-static bool can_part_from_store(const struct native_stage *stage, const char **remark)
+static bool can_part_from_store(const struct mq_native_stage *stage, const char **remark)
 {
     if (stage->stage.target.is_foreign) {
         *remark = "the broker's store is not ours to cut off";
@@ -71,7 +48,7 @@ static bool can(const struct mq_target *target, const struct mq_fault_plan *faul
                 const char **remark)
 {
     bool of_broker = !fault->clients.count;
-    const struct native_stage *stage = MQ_OWNER(target, struct native_stage, stage.target);
+    const struct mq_native_stage *stage = MQ_OWNER(target, struct mq_native_stage, stage.target);
     if ((fault->kind > MQ_FAULT_SLOW && fault->kind != MQ_FAULT_PARTITION) || fault->when) {
         *remark = "only the simulation can do that";
         return false;
@@ -79,7 +56,8 @@ static bool can(const struct mq_target *target, const struct mq_fault_plan *faul
     if (fault->of_store) {
         return can_part_from_store(stage, remark);
     }
-    if (of_broker && target->is_foreign && is_joined(stage->scenario, fault->broker)) {
+    if (of_broker && target->is_foreign &&
+        mq_native_stage_is_joined(stage->scenario, fault->broker)) {
         *remark = "it is for one of several brokers, which are one here";
         return false;
     }
@@ -101,7 +79,7 @@ static bool can(const struct mq_target *target, const struct mq_fault_plan *faul
 
 static void start_broker(struct mq_target *target, uint32_t broker)
 {
-    struct native_stage *stage = stage_of(target);
+    struct mq_native_stage *stage = stage_of(target);
     if (stage->outages) {
         mq_operator_start(stage->outages);
     } else {
@@ -111,7 +89,7 @@ static void start_broker(struct mq_target *target, uint32_t broker)
 
 static void halt_broker(struct mq_target *target, uint32_t broker, const struct mq_fault_plan *how)
 {
-    struct native_stage *stage = stage_of(target);
+    struct mq_native_stage *stage = stage_of(target);
     if (stage->outages) {
         mq_operator_halt(stage->outages, how);
     } else {
@@ -121,7 +99,7 @@ static void halt_broker(struct mq_target *target, uint32_t broker, const struct 
 }
 
 /* Network faults are done at the clients' end: a broker's to every stream that leads to it. */
-static struct mq_link_faults *faults_of(struct native_stage *stage, struct mq_victim victim,
+static struct mq_link_faults *faults_of(struct mq_native_stage *stage, struct mq_victim victim,
                                         size_t protocol)
 {
     return victim.client ? &stage->envs[victim.client].faults
@@ -133,7 +111,7 @@ static struct mq_link_faults *faults_of(struct native_stage *stage, struct mq_vi
 static void isolate(struct mq_target *target, struct mq_victim victim, enum mq_direction direction,
                     bool on)
 {
-    struct native_stage *stage = stage_of(target);
+    struct mq_native_stage *stage = stage_of(target);
     for (size_t i = 0; i < MQ_PROTOCOL_COUNT; i++) {
         mq_link_faults_cut(faults_of(stage, victim, i),
                            victim.client ? direction : mq_direction_reverse(direction), on);
@@ -165,7 +143,7 @@ static void partition(struct mq_target *target, const struct mq_fault_plan *side
 
 static void pause_victim(struct mq_target *target, struct mq_victim victim, bool on)
 {
-    struct native_stage *stage = stage_of(target);
+    struct mq_native_stage *stage = stage_of(target);
     if (victim.client) {
         mq_native_pause(&stage->envs[victim.client], on);
     } else if (stage->outages) {
@@ -175,9 +153,9 @@ static void pause_victim(struct mq_target *target, struct mq_victim victim, bool
     }
 }
 
-static void stop_if_all_gone(struct mq_target *target)
+void mq_native_stage_stop_if_all_gone(struct mq_target *target)
 {
-    struct native_stage *stage = stage_of(target);
+    struct mq_native_stage *stage = stage_of(target);
     if (!stage->finishing || target->in_outage) {
         return;
     }
@@ -191,16 +169,16 @@ static void stop_if_all_gone(struct mq_target *target)
 
 static void on_child_exited(struct mq_child_broker *broker, const char *failure)
 {
-    struct child *child = MQ_OWNER(broker, struct child, broker);
-    struct native_stage *stage = child->stage;
+    struct mq_stage_child *child = MQ_OWNER(broker, struct mq_stage_child, broker);
+    struct mq_native_stage *stage = child->stage;
     const struct mq_director *director = &stage->stage.target.director;
     director->exited(director->context, (uint32_t)(child - stage->children), failure);
-    stop_if_all_gone(&stage->stage.target);
+    mq_native_stage_stop_if_all_gone(&stage->stage.target);
 }
 
 static void on_child_serving(struct mq_child_broker *broker, bool serves)
 {
-    struct child *child = MQ_OWNER(broker, struct child, broker);
+    struct mq_stage_child *child = MQ_OWNER(broker, struct mq_stage_child, broker);
     const struct mq_director *director = &child->stage->stage.target.director;
     if (director->serving) {
         director->serving(director->context, (uint32_t)(child - child->stage->children), serves);
@@ -209,7 +187,7 @@ static void on_child_serving(struct mq_child_broker *broker, bool serves)
 
 static void kill_children(void *context)
 {
-    struct native_stage *stage = context;
+    struct mq_native_stage *stage = context;
     for (size_t i = 0; i < stage->child_count; i++) {
         mq_child_broker_end(&stage->children[i].broker, SIGKILL);
     }
@@ -218,7 +196,7 @@ static void kill_children(void *context)
 /* The history is closed, so the clients are frozen where they stand. */
 static void finish(struct mq_target *target)
 {
-    struct native_stage *stage = stage_of(target);
+    struct mq_native_stage *stage = stage_of(target);
     stage->finishing = true;
     for (uint32_t row = 0; row <= stage->scenario->client_count; row++) {
         mq_process_pause(&stage->envs[row].env.process, true);
@@ -233,12 +211,12 @@ static void finish(struct mq_target *target)
     if (stage->outages) {
         mq_operator_restore(stage->outages);
     }
-    stop_if_all_gone(target);
+    mq_native_stage_stop_if_all_gone(target);
 }
 
 static void on_interrupted(void *context)
 {
-    struct native_stage *stage = context;
+    struct mq_native_stage *stage = context;
     const struct mq_director *director = &stage->stage.target.director;
     if (stage->outages) {
         mq_operator_restore(stage->outages);
@@ -259,7 +237,7 @@ static void play(struct mq_stage *stage)
 
 static void collect_log(struct mq_stage *base, struct mq_buffer *log)
 {
-    struct native_stage *stage = stage_of(&base->target);
+    struct mq_native_stage *stage = stage_of(&base->target);
     for (size_t i = 0; i < stage->child_count; i++) {
         mq_buffer_printf(log, "# %s\n", stage->scenario->brokers.items[i].name);
         mq_child_broker_read_log(&stage->children[i].broker, log);
@@ -276,7 +254,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 static void free_stage(struct mq_stage *base)
 {
-    struct native_stage *stage = stage_of(&base->target);
+    struct mq_native_stage *stage = stage_of(&base->target);
     mq_timer_stop(&stage->force);
     if (stage->outages) {
         mq_operator_free(stage->outages);
@@ -298,9 +276,10 @@ static void free_stage(struct mq_stage *base)
     free(stage);
 }
 
-static struct native_stage *new_stage(const struct mq_scenario *scenario, struct mq_error *error)
+struct mq_native_stage *mq_native_stage_make(const struct mq_scenario *scenario,
+                                             struct mq_error *error)
 {
-    struct native_stage *stage = mq_alloc(sizeof *stage);
+    struct mq_native_stage *stage = mq_alloc(sizeof *stage);
     if (!mq_native_init(&stage->native, on_interrupted, stage, error)) {
         free(stage);
         return NULL;
@@ -340,14 +319,14 @@ static struct native_stage *new_stage(const struct mq_scenario *scenario, struct
     return stage;
 }
 
-static bool add_children(struct native_stage *stage, struct mq_error *error)
+static bool add_children(struct mq_native_stage *stage, struct mq_error *error)
 {
     const struct mq_scenario *scenario = stage->scenario;
     bool ok = true;
     stage->children = mq_alloc(scenario->brokers.count * sizeof *stage->children);
     while (ok && stage->child_count < scenario->brokers.count) {
         uint32_t i = (uint32_t)stage->child_count++;
-        struct child *child = &stage->children[i];
+        struct mq_stage_child *child = &stage->children[i];
         ok = mq_child_broker_init(
             &child->broker, &stage->native, &stage->process, mq_format("%s/%u", stage->scratch, i),
             mq_format("%s/%u/data", stage->scratch, scenario->brokers.items[i].primary), error);
@@ -371,7 +350,7 @@ static bool add_children(struct native_stage *stage, struct mq_error *error)
 struct mq_stage *mq_native_stage_new(const struct mq_scenario *scenario, const char *scratch_parent,
                                      const char *store, struct mq_error *error)
 {
-    struct native_stage *stage = new_stage(scenario, error);
+    struct mq_native_stage *stage = mq_native_stage_make(scenario, error);
     if (!stage) {
         return NULL;
     }
@@ -392,75 +371,5 @@ struct mq_stage *mq_native_stage_new(const struct mq_scenario *scenario, const c
         free_stage(&stage->stage);
         return NULL;
     }
-    return &stage->stage;
-}
-
-static void amend(struct mq_stage *base, struct mq_result *result)
-{
-    struct native_stage *stage = stage_of(&base->target);
-    if (stage->outages) {
-        mq_operator_amend(stage->outages, stage->scenario, result);
-    }
-    for (uint32_t broker = 0; broker < stage->scenario->brokers.count; broker++) {
-        if (is_joined(stage->scenario, broker)) {
-            MQ_PUSH(result->notes) =
-                mq_format("The broker at the URL stood for all the scenario's, "
-                          "so the run says nothing of standbys or links.");
-            return;
-        }
-    }
-}
-
-/* The first URL that asks for TLS gives the certificates for all. */
-static bool resolve(struct mq_target_choice *choice, struct mq_tls **tls, struct mq_error *error)
-{
-    for (struct mq_url *url = choice->urls; url < choice->urls + choice->url_count; url++) {
-        char room[sizeof url->query];
-        struct mq_tls_files files;
-        if (!mq_url_tls_files(url, room, &files, error) ||
-            !mq_socket_resolve(&url->endpoint, error)) {
-            return false;
-        }
-        *tls = url->endpoint.tls && !*tls ? mq_tls_new(&files, false, error) : *tls;
-        if (url->endpoint.tls && !*tls) {
-            return false;
-        }
-    }
-    return true;
-}
-
-struct mq_stage *mq_url_stage_new(const struct mq_scenario *scenario,
-                                  const struct mq_target_choice *choice, const char *folder,
-                                  struct mq_error *error)
-{
-    struct mq_target_choice resolved = *choice;
-    struct mq_tls *tls = NULL;
-    struct native_stage *stage =
-        resolve(&resolved, &tls, error) ? new_stage(scenario, error) : NULL;
-    if (!stage) {
-        mq_tls_free(tls);
-        return NULL;
-    }
-    stage->native.tls = tls;
-    struct mq_target *target = &stage->stage.target;
-    target->name = stage->shown_url = mq_target_choice_show(choice);
-    target->is_foreign = true;
-    /* Its clock is not ours, and ActiveMQ's scheduler works in half seconds. It also dispatches on
-     * other threads than it answers on, so an answer can overtake a delivery. */
-    target->clock_error_ns = MQ_SECOND;
-    target->quiet_ns = MQ_SECOND;
-    for (size_t i = 0; i < scenario->brokers.count; i++) {
-        for (size_t protocol = 0; protocol < MQ_PROTOCOL_COUNT; protocol++) {
-            target->urls[i][protocol] = resolved.urls[0];
-        }
-        for (size_t j = 1; j < resolved.url_count; j++) {
-            target->urls[i][resolved.urls[j].protocol] = resolved.urls[j];
-        }
-    }
-    if (choice->commands[MQ_COMMAND_START] || choice->commands[MQ_COMMAND_PAUSE]) {
-        stage->outages =
-            mq_operator_new(&stage->native, target, choice->commands, folder, stop_if_all_gone);
-    }
-    stage->stage.amend = amend;
     return &stage->stage;
 }

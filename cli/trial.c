@@ -31,6 +31,8 @@ static const struct {
     {"heart_beat_missed", "nothing was heard"},
     {"client_id_in_use", "is in use by another connection"},
     {"reply_queue_gone", "whose owner has gone"},
+    {"standby_took_over", ": taking over"},
+    {"primary_stepped_down", ": stepping down: "},
 };
 
 enum {

@@ -10,7 +10,7 @@
 #include "scenarios/engine/scenario.h"
 
 enum {
-    MQ_RARITIES = 13,
+    MQ_RARITIES = 15,
     MQ_REACHABLE = MQ_FAULT_KINDS + MQ_MOMENTS - 1 + MQ_RARITIES + MQ_SITUATIONS
 };
 

@@ -239,12 +239,8 @@ static void resolve_node(struct mq_loader *loader, struct mq_broker_plan *plan,
     plan->node = node;
 }
 
-static bool load_settings(struct mq_loader *loader, struct mq_broker_plan *plan,
-                          const struct mq_node *of_primary)
+static bool load_settings(struct mq_loader *loader, struct mq_broker_plan *plan)
 {
-    if (plan->node) {
-        resolve_node(loader, plan, of_primary);
-    }
     if (!refuse_private_keys(loader, plan->node) ||
         !mq_settings_read(&plan->settings, plan->node, loader->error)) {
         return false;
@@ -252,6 +248,22 @@ static bool load_settings(struct mq_loader *loader, struct mq_broker_plan *plan,
     MQ_MAP_EACH(struct mq_queue_settings, queue, &plan->settings.queues.all)
     {
         mq_load_dead_letters(loader, queue->dead_letter);
+    }
+    return true;
+}
+
+/* Among those before it. Brokers of one name would take each other's link for a loop. */
+static bool check_name_is_unique(struct mq_loader *loader, const struct mq_broker_plan *plan)
+{
+    const char *name = plan->settings.name;
+    for (const struct mq_broker_plan *other = loader->scenario->brokers.items; other < plan;
+         other++) {
+        if (other->realm == plan->realm && other->primary != plan->primary &&
+            strcmp(other->settings.name, name) == 0) {
+            return MQ_NODE_FAIL(plan->node, loader->error,
+                                "'%s' and '%s' are in one network, so both cannot be named '%s'",
+                                other->name, plan->name, name);
+        }
     }
     return true;
 }
@@ -289,7 +301,8 @@ static bool join_brokers(struct mq_loader *loader, const struct mq_node *written
     }
     MQ_EACH(plan, scenario->brokers)
     {
-        if (!load_settings(loader, plan, written->children.items[plan->primary].value)) {
+        resolve_node(loader, plan, written->children.items[plan->primary].value);
+        if (!load_settings(loader, plan) || !check_name_is_unique(loader, plan)) {
             return false;
         }
     }
@@ -304,7 +317,7 @@ bool mq_load_brokers(struct mq_loader *loader, const struct mq_node *brokers)
     }
     if (!brokers || !brokers->children.count) {
         MQ_PUSH(scenario->brokers) = (struct mq_broker_plan){.name = "main"};
-        return load_settings(loader, scenario->brokers.items, NULL);
+        return load_settings(loader, scenario->brokers.items);
     }
     if (brokers->children.count > MQ_BROKERS_MAX) {
         return MQ_NODE_FAIL(brokers, loader->error, "a scenario may have at most %d brokers",

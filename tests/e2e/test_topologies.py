@@ -17,6 +17,7 @@ LINKED = "brokers: {east: {links: [{to: west}]}, west: {}}\n"
     ("brokers: {east: {links: [{to: east}]}}", "cannot link to itself"),
     ("brokers: {a: {links: [{to: b}, {to: b}]}, b: {}}", "already has a link to 'b'"),
     ("brokers: {a: {links: [{to: c}]}, b: {}, c: {standby_of: b}}", "link to 'b', whose standbys"),
+    ("brokers: {a: {name: b, links: [{to: b}]}, b: {}}", "both cannot be named 'b'"),
     (PAIR + "defaults: {broker: spare}", "2:20: 'spare' serves nobody until it takes over"),
     (PAIR + "timeline: [{at: 1s, partition: [main, spare]}]", "try [main, store]"),
     (LINKED + "timeline: [{at: 1s, partition: east}]", "2:32: a partition has two sides"),
