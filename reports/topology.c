@@ -79,7 +79,7 @@ static void put_links(struct picture *picture, uint32_t from)
     {
         int rise = rise_of(picture, from, link->to);
         /* Higher arcs end nearer the middle of a box, so that they do not cross the lower ones. */
-        int inset = (BOX_WIDTH / 2 - 6) * ARC_STEP * 3 / 2 / rise;
+        int inset = MQ_MAX(BOX_WIDTH / 2 - 8 - (rise - ARC_STEP * 3 / 2), 4);
         inset *= picture->column[link->to] > picture->column[from] ? 1 : -1;
         int start = picture->left[from] + BOX_WIDTH / 2 + inset;
         int end = picture->left[link->to] + BOX_WIDTH / 2 - inset;
@@ -140,8 +140,9 @@ static void put_clients(struct picture *picture, uint32_t primary)
         }
         if (uses && ++count <= CLIENTS_MAX) {
             bool is_first = scenario->brokers.items[client->brokers.items[0]].primary == primary;
-            char *more = mq_format(client->rows.count > 1 ? " \u00d7%u" : "", client->rows.count);
-            put_label(picture, x, y += LINE, is_first ? "" : "faint", client->name, more);
+            char *more = mq_format(" \u00d7%u", client->rows.count);
+            put_label(picture, x, y += LINE, is_first ? "" : "faint", client->name,
+                      client->rows.count > 1 ? more : "");
             free(more);
         }
     }
