@@ -49,7 +49,7 @@ programs: $(OUT)/mqlab $(OUT)/mqlabd $(OUT)/share
 
 demo: all
 	@set -e; for name in order-processing portal-workflow partner-broadcast broker-outage \
-		iot-telemetry; do \
+		iot-telemetry failover multi-site; do \
 		build/mqlab run $$name; echo; done
 
 test: all
