@@ -29,13 +29,35 @@ static bool is_used_up(const struct pass *pass, uint32_t message)
     return index->messages[message].dead_letter != 0;
 }
 
+/* What is started at a site after this time is owed to the subscription. */
+static int64_t known_since_ns(const struct mq_index *index, uint32_t subscription, unsigned site)
+{
+    const struct mq_past_subscription *past = mq_index_subscription(index, subscription);
+    unsigned home = mq_index_subscribed_at(index, subscription);
+    if (!mq_atlas_leads(&index->atlas, site, home)) {
+        return MQ_NEVER;
+    }
+    /* A temporary queue's name says where it is. */
+    return site == home ||
+                   mq_index_destination(index, past->destination)->kind == MQ_ADDRESS_TEMPORARY
+               ? past->confirmed_ns
+               : mq_atlas_heard_ns(&index->atlas, home, past->confirmed_ns);
+}
+
 /* Whether a durable subscriber was away at some time after the send began. */
 static bool was_away(const struct pass *pass, const struct mq_past_send *send)
 {
-    return mq_index_subscription(pass->index, pass->stream->subscriptions.items[0])->durable &&
-           (!pass->idle.count ||
-            mq_index_subscription(pass->index, pass->idle.items[0])->confirmed_ns >=
-                send->started_ns);
+    const struct mq_index *index = pass->index;
+    bool is_durable = mq_index_subscription(index, pass->stream->subscriptions.items[0])->durable;
+    if (!is_durable || !pass->idle.count) {
+        return is_durable;
+    }
+    uint32_t last = pass->idle.items[0];
+    /* One that has moved is away as long as messages still go to where it was. */
+    bool has_moved = pass->stream->sites != MQ_SITE(mq_index_subscribed_at(index, last));
+    return send->started_ns <= (has_moved
+                                    ? known_since_ns(index, last, index->site_of[send->connection])
+                                    : mq_index_subscription(index, last)->confirmed_ns);
 }
 
 /* MQ_ALLOWANCES if nothing excuses the loss. */
@@ -98,11 +120,15 @@ static void judge_missing(struct pass *pass, uint32_t message, bool outlives_con
     }
 }
 
+static bool may_be_owned_at(const struct pass *pass, uint32_t message, unsigned site)
+{
+    return pass->exclusive_sites & MQ_SITE(site) || mq_index_send(pass->index, message)->group;
+}
+
 /* Where one consumer may own the message, it is stuck only if whichever that is wants it. */
 static uint32_t idle_taker_at(const struct pass *pass, uint32_t message, unsigned site)
 {
-    bool all_must =
-        pass->exclusive_sites & MQ_SITE(site) || mq_index_send(pass->index, message)->group;
+    bool all_must = may_be_owned_at(pass, message, site);
     uint32_t taker = 0;
     MQ_EACH(subscription, pass->idle)
     {
@@ -124,16 +150,23 @@ static uint32_t idle_taker(const struct pass *pass, const struct mq_past_deliver
 {
     const struct mq_index *index = pass->index;
     const struct mq_atlas *atlas = &index->atlas;
+    unsigned sent_at = mq_index_sent_at(index, found->send);
     unsigned found_at = mq_index_subscribed_at(index, found->subscription);
     if (mq_atlas_disruption(atlas, found_at, index->history->drained_ns, MQ_NEVER)) {
-        return mq_index_sent_at(index, found->send) == found_at &&
-                       pass->stream->sites == MQ_SITE(found_at)
+        return sent_at == found_at && pass->stream->sites == MQ_SITE(found_at)
                    ? idle_taker_at(pass, found->send, found_at)
                    : 0;
     }
     uint32_t taker = 0;
-    for (unsigned site = 0; !taker && site < MQ_SITES_MAX && pass->idle_sites >> site; site++) {
-        taker = mq_atlas_leads(atlas, found_at, site) ? idle_taker_at(pass, found->send, site) : 0;
+    for (unsigned site = 0; site < MQ_SITES_MAX && pass->idle_sites >> site; site++) {
+        uint32_t here = idle_taker_at(pass, found->send, site);
+        bool may_lie_here =
+            mq_atlas_leads(atlas, sent_at, site) && mq_atlas_leads(atlas, site, found_at);
+        if (!here && may_lie_here && pass->idle_sites & MQ_SITE(site) &&
+            may_be_owned_at(pass, found->send, site)) {
+            return 0; /* an owner shuts out the consumers of other brokers too */
+        }
+        taker = taker || !mq_atlas_leads(atlas, found_at, site) ? taker : here;
     }
     return taker;
 }
@@ -168,21 +201,6 @@ static void check_left_waiting(struct pass *pass, uint32_t message)
         }
         return;
     }
-}
-
-/* What is started at a site after this time is owed to the subscription. */
-static int64_t known_since_ns(const struct mq_index *index, uint32_t subscription, unsigned site)
-{
-    const struct mq_past_subscription *past = mq_index_subscription(index, subscription);
-    unsigned home = mq_index_subscribed_at(index, subscription);
-    if (!mq_atlas_leads(&index->atlas, site, home)) {
-        return MQ_NEVER;
-    }
-    /* A temporary queue's name says where it is. */
-    return site == home ||
-                   mq_index_destination(index, past->destination)->kind == MQ_ADDRESS_TEMPORARY
-               ? past->confirmed_ns
-               : mq_atlas_heard_ns(&index->atlas, home, past->confirmed_ns);
 }
 
 /* Fills in, by site, after when the stream is owed what is sent there, and returns the earliest. */

@@ -26,6 +26,7 @@ void mq_linkage_declare(struct mq_run *run)
             MQ_PUSH(history->links) = (struct mq_past_link){store, link->to, link->duplex};
         }
     }
+    MQ_ASSERT(mq_atlas_init(&run->atlas, history));
     int64_t latency_ns = run->scenario->latency_ns;
     MQ_EACH(fault, run->scenario->timeline)
     {
@@ -96,13 +97,63 @@ int64_t mq_linkage_settled_ns(const struct mq_run *run)
     return settled_ns;
 }
 
-bool mq_linkage_stay_disrupted(const struct mq_run *run)
+bool mq_linkage_leads(const struct mq_run *run, uint32_t from, uint32_t to)
+{
+    return mq_atlas_leads(&run->atlas, mq_atlas_site(&run->atlas, from),
+                          mq_atlas_site(&run->atlas, to));
+}
+
+/* Whether all that a sweep's subscription found could have gone to an idle one. */
+static bool had_taker(const struct mq_run *run, uint32_t sweep)
 {
     const struct mq_history *history = &run->recording.history;
-    struct mq_atlas atlas;
-    mq_atlas_init(&atlas, history);
-    for (unsigned site = 0; site < atlas.site_count; site++) {
-        if (mq_atlas_disruption(&atlas, site, MQ_NEVER - 1, MQ_NEVER)) {
+    const struct mq_past_subscription *swept = &history->subscriptions.items[sweep];
+    MQ_EACH_ROW(row, history->subscriptions)
+    {
+        const struct mq_past_subscription *taker = &history->subscriptions.items[row];
+        if (taker->idle_at_end && !taker->selector && taker->destination == swept->destination &&
+            taker->durable == swept->durable &&
+            mq_linkage_leads(run, mq_history_connection_of(history, sweep)->store,
+                             mq_history_connection_of(history, row)->store)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool left_unwanted_messages(const struct mq_run *run)
+{
+    const struct mq_history *history = &run->recording.history;
+    bool *has_found = mq_alloc(history->subscriptions.count * sizeof *has_found);
+    bool any = false;
+    MQ_EACH_ROW(row, history->deliveries)
+    {
+        uint32_t finder = history->deliveries.items[row].subscription;
+        any |= history->subscriptions.items[finder].sweeps && !has_found[finder] &&
+               !had_taker(run, finder);
+        has_found[finder] = true;
+    }
+    free(has_found);
+    return any;
+}
+
+void mq_linkage_allow_for_full_brokers(struct mq_run *run)
+{
+    if (!mq_run_has_links(run) || !left_unwanted_messages(run)) {
+        return;
+    }
+    MQ_EACH_STORE(store, run)
+    {
+        if (mq_node_get(run->scenario->brokers.items[store].node, "memory")) {
+            disrupt(run, store, mq_run_history(run)->drained_ns, mq_run_now_ns(run));
+        }
+    }
+}
+
+bool mq_linkage_stay_disrupted(const struct mq_run *run)
+{
+    for (unsigned site = 0; site < run->atlas.site_count; site++) {
+        if (mq_atlas_disruption(&run->atlas, site, MQ_NEVER - 1, MQ_NEVER)) {
             return true;
         }
     }

@@ -25,6 +25,12 @@ void mq_linkage_note_gap(struct mq_run *run, uint32_t store, int64_t since_ns);
 /* When the network has got over the last disruption that ends. 0 without one. */
 int64_t mq_linkage_settled_ns(const struct mq_run *run);
 
+/* Whether messages can go from one store to the other. */
+bool mq_linkage_leads(const struct mq_run *run, uint32_t from, uint32_t to);
+
+/* After the sweep. A broker that was full of what nobody wanted has rightly held up its links. */
+void mq_linkage_allow_for_full_brokers(struct mq_run *run);
+
 /* Whether a disruption never ends, so that messages may be held where no sweep finds them. */
 bool mq_linkage_stay_disrupted(const struct mq_run *run);
 

@@ -2,6 +2,7 @@
 
 #include "broker/base/hash.h"
 #include "scenarios/engine/actor.h"
+#include "scenarios/engine/linkage.h"
 #include "scenarios/engine/places.h"
 
 #define LAZY_ACK_NS (100 * MQ_MS)
@@ -110,13 +111,15 @@ static uint32_t onward_destination(const struct mq_receiver *receiver,
                                              receiver->plan.forward_to)
                               : 0;
     }
-    /* ActiveMQ refuses a reply to a temporary queue that has gone, which costs us the connection
-     * and brings the request back. Trying again then would never end. */
+    /* A broker may refuse a reply to a temporary queue that has gone, or that no link leads to.
+     * That costs us the connection and brings the request back, so trying again would never end. */
     uint32_t reply_to = history->sends.items[delivery->send].reply_to;
     uint32_t owner = run->recording.wire.items[reply_to].owner;
-    return delivery->redelivered && owner && history->connections.items[owner].closed_ns != MQ_NEVER
-               ? 0
-               : reply_to;
+    const struct mq_past_connection *asker = &history->connections.items[owner];
+    bool is_hopeless = delivery->redelivered && owner &&
+                       (asker->closed_ns != MQ_NEVER ||
+                        !mq_linkage_leads(run, recorder_of(receiver)->store, asker->store));
+    return is_hopeless ? 0 : reply_to;
 }
 
 static uint32_t send_onward(struct mq_receiver *receiver, const struct mq_arrival *arrival,
@@ -300,6 +303,23 @@ static void adapt_to_protocol(struct mq_receiver *receiver)
     }
 }
 
+/* A durable subscription follows its subscriber across a network. An MQTT session does not. */
+static uint32_t first_under_name(const struct mq_receiver *receiver)
+{
+    const struct mq_recorder *recorder = recorder_of(receiver);
+    const struct mq_scenario *scenario = receiver->role.actor->run->scenario;
+    uint32_t realm = scenario->brokers.items[recorder->store].realm;
+    for (uint32_t store = 0; store < scenario->brokers.count; store++) {
+        bool is_same = recorder->client->calls->has_sessions
+                           ? store == recorder->store
+                           : scenario->brokers.items[store].realm == realm;
+        if (is_same && receiver->durables[store]) {
+            return receiver->durables[store];
+        }
+    }
+    return 0;
+}
+
 void mq_receiver_subscribe(struct mq_receiver *receiver, uint32_t destination)
 {
     const struct mq_receive_plan *plan = &receiver->plan;
@@ -307,7 +327,7 @@ void mq_receiver_subscribe(struct mq_receiver *receiver, uint32_t destination)
         receiver->durables ? &receiver->durables[recorder_of(receiver)->store] : NULL;
     struct mq_past_subscription subscription = {
         .destination = destination,
-        .durable = durable ? *durable : 0,
+        .durable = durable ? first_under_name(receiver) : 0,
         .prefetch = (uint32_t)plan->prefetch,
         .selector = plan->selector,
         .priority = (uint8_t)plan->priority,
@@ -319,8 +339,8 @@ void mq_receiver_subscribe(struct mq_receiver *receiver, uint32_t destination)
                                                              : MQ_ACKS_EACH;
     receiver->subscription = mq_recorder_subscribe(recorder_of(receiver), subscription, acks,
                                                    receiver->durable_name, NULL);
-    if (durable && !*durable) {
-        *durable = receiver->subscription;
+    if (durable) {
+        *durable = history_of(receiver)->subscriptions.items[receiver->subscription].durable;
     }
 }
 

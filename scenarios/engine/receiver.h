@@ -14,7 +14,8 @@ struct mq_receiver {
     struct mq_random random, sizes;
     uint64_t reject_seed;
     uint32_t subscription; /* on this connection; 0 if none */
-    uint32_t *durables;    /* by store: the first subscription under its durable name */
+    uint32_t
+        *durables; /* by store that it has used: the first subscription under its durable name */
     char *durable_name;
     int64_t deliveries_max; /* up to which it replays a rejected message itself */
 

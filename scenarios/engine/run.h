@@ -42,6 +42,7 @@ struct mq_run {
     struct mq_timeline *timeline;
     struct mq_drain *drain;
     struct mq_sweep *sweep;
+    struct mq_atlas atlas;
     struct mq_timer warm_up; /* of a network, before the clock starts */
 
     uint32_t unready_count; /* clients, and stores of a network, that the clock waits for */

@@ -15,6 +15,7 @@ struct sweeper {
     struct mq_recorder recorder;
     uint32_t store;
     struct mq_actor *owner; /* NULL for the queues */
+    struct sweeper *next;   /* of the same owner, whose turn comes after this one */
     uint32_t subscriptions[MQ_RECEIVER_KINDS];
     struct mq_timer timer;
     bool ends_session;        /* all that is left is to connect without one */
@@ -138,6 +139,7 @@ static void on_deleted(struct mq_errand *errand, const char *failure)
 static void conclude(struct mq_sweep *sweep)
 {
     struct mq_run *run = sweep->run;
+    mq_linkage_allow_for_full_brokers(run);
     bool may_hide = mq_linkage_stay_disrupted(run);
     mq_run_history(run)->swept = !run->trouble.message[0] && !may_hide;
     if (may_hide) {
@@ -175,6 +177,8 @@ static void on_answered(void *context, const struct mq_call *call)
             mq_timer_defer(&sweeper->timer);
         } else if (--sweeper->sweep->unfinished_count == 0) {
             conclude(sweeper->sweep);
+        } else if (sweeper->next) {
+            mq_timer_defer(&sweeper->next->timer);
         }
     } else if (call->owner && sweeper->paused && is_quiet(sweeper)) {
         leave(sweeper);
@@ -245,7 +249,13 @@ static struct sweeper *add_sweeper(struct mq_sweep *sweep, uint32_t store, struc
         .owner = owner,
     };
     mq_timer_init(&sweeper->timer, &run->env->process, on_timer, sweeper);
-    mq_timer_defer(&sweeper->timer);
+    /* In a network, two at once would take the owner's subscriptions from each other. */
+    if (owner && mq_run_has_links(run) && sweep->sweepers.count &&
+        MQ_LAST(sweep->sweepers)->owner == owner) {
+        MQ_LAST(sweep->sweepers)->next = sweeper;
+    } else {
+        mq_timer_defer(&sweeper->timer);
+    }
     MQ_PUSH(sweep->sweepers) = sweeper;
     sweep->unfinished_count++;
     return sweeper;
@@ -259,8 +269,11 @@ struct mq_sweep *mq_sweep_start(struct mq_run *run, int64_t heartbeat_ns)
     MQ_EACH_STORE(store, run)
     {
         add_sweeper(sweep, store, NULL);
-        for (uint32_t row = 1; row <= run->scenario->client_count; row++) {
-            struct mq_actor *actor = &run->actors[row];
+    }
+    for (uint32_t row = 1; row <= run->scenario->client_count; row++) {
+        struct mq_actor *actor = &run->actors[row];
+        MQ_EACH_STORE(store, run)
+        {
             if (has_durable(&actor->receivers[MQ_RECEIVES], store) ||
                 has_durable(&actor->receivers[MQ_REPLIES], store)) {
                 add_sweeper(sweep, store, actor);

@@ -85,14 +85,38 @@ TEST(a_message_does_not_come_back_up_a_one_way_link)
     CHECK(fails(""));
 }
 
-TEST(an_exclusive_consumer_keeps_nothing_from_another_broker)
+TEST(only_an_owner_keeps_what_it_does_not_select_from_another_broker)
 {
-    begin_chain();
-    SUBSCRIBE(QUEUE);
-    go_to(EAST);
-    SUBSCRIBE(QUEUE, .exclusive = true, .selector = "kind = 'other'");
-    sweep(QUEUE, SEND());
-    CHECK(fails("delivery"));
+    for (int exclusive = 0; exclusive < 2; exclusive++) {
+        begin_chain();
+        SUBSCRIBE(QUEUE);
+        go_to(EAST);
+        SUBSCRIBE(QUEUE, .exclusive = exclusive, .selector = "kind = 'other'");
+        sweep(QUEUE, SEND());
+        CHECK(fails(exclusive ? "" : "delivery"));
+    }
+}
+
+TEST(a_durable_subscribers_backlog_follows_it_once)
+{
+    for (int times = 0; times < 3; times++) {
+        begin_chain();
+        go_to(EAST);
+        uint32_t first = subscribe_durably();
+        leave(first);
+        uint32_t message = SEND(.destination = TOPIC);
+        go_to(WEST);
+        uint32_t moved = SUBSCRIBE(TOPIC, .durable = first);
+        for (int i = 0; i < times; i++) {
+            consume(moved, message);
+        }
+        sweep(0, 0);
+        if (!times) {
+            go_to(EAST);
+            receive(SUBSCRIBE(TOPIC, .durable = first, .sweeps = true, .immediate = true), message);
+        }
+        CHECK(fails((const char *[]){"delivery", "", "duplicates"}[times]));
+    }
 }
 
 TEST(a_far_subscriber_is_owed_what_is_sent_once_its_demand_has_spread)
