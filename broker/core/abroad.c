@@ -1,6 +1,9 @@
 /* An outbox is stored as its name, and a paper as one property. */
 #include "broker/core/abroad.h"
 
+#include "broker/base/hash.h"
+#include "broker/core/dispatch.h"
+
 static struct mq_queue *add_outbox(struct mq_core *core, struct mq_slice name,
                                    struct mq_record *record)
 {
@@ -42,6 +45,43 @@ bool mq_paper_write(struct mq_core *core, struct mq_slice key, struct mq_slice b
     fill(paper, mq_core_put(core, MQ_RECORD_PAPER, mq_buffer_slice(&payload), 0), bytes);
     mq_buffer_fini(&payload);
     return true;
+}
+
+void mq_paper_erase(struct mq_core *core, struct mq_paper *paper)
+{
+    mq_core_release(core, paper->record);
+    mq_buffer_fini(&paper->bytes);
+    mq_map_delete(&core->papers, &paper->in_map);
+}
+
+bool mq_claim_recall(struct mq_queue *subscription)
+{
+    const struct mq_tap *tap = MQ_LINKED(subscription->taps.first, struct mq_tap, in_queue);
+    if (tap && tap->consumer->is_proxy) {
+        mq_consumer_close(tap->consumer, false);
+    }
+    return subscription->taps.first;
+}
+
+void mq_claim_begin(struct mq_queue *subscription)
+{
+    struct mq_map *claims = &subscription->core->claims;
+    uint64_t id = XXH3_64bits(subscription->terms.data, subscription->terms.size);
+    while (!id || mq_map_find(claims, MQ_KEY(id))) {
+        id++;
+    }
+    struct mq_claim *claim = mq_map_insert(claims, MQ_KEY(id), sizeof *claim);
+    claim->id = id;
+    claim->subscription = subscription;
+    claim->date = 1;
+    subscription->claim = claim;
+}
+
+void mq_claim_end(struct mq_queue *subscription)
+{
+    if (subscription->claim) {
+        mq_map_delete(&subscription->core->claims, &subscription->claim->in_map);
+    }
 }
 
 bool mq_abroad_restore(struct mq_core *core, struct mq_record *record, struct mq_slice payload)

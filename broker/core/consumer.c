@@ -134,6 +134,9 @@ static bool tap_topics(struct mq_consumer *consumer, const struct mq_subscribe *
         return false;
     }
     mq_dispatch_attach(consumer, subscription, false);
+    if (subscription->claim && session->core->abroad) {
+        session->core->abroad->claimed(session->core->abroad, subscription->claim);
+    }
     if (is_new) {
         mq_consumer_replay(consumer, terms.topics, request->replay);
     }

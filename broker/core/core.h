@@ -61,7 +61,7 @@ struct mq_core {
     struct mq_resend resend;
     struct mq_pager pager;
     struct mq_abroad *abroad; /* see abroad.h, for these too */
-    struct mq_map outboxes, papers;
+    struct mq_map outboxes, papers, claims;
 
     struct mq_list busy_queues, hungry_consumers; /* to be served at the end of the turn */
     struct mq_timer serve;

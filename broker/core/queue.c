@@ -118,6 +118,7 @@ void mq_queue_free(struct mq_queue *queue)
         mq_destination_release(core, queue->sources[i].topic);
     }
     free(queue->sources);
+    mq_claim_end(queue);
     if (queue->listing) {
         mq_tree_unbind(queue->listing, &core->budget);
         free(queue->listing);

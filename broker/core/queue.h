@@ -52,6 +52,7 @@ struct mq_queue {
     struct mq_session *subscriber; /* unless it is durable */
     struct mq_record *record;      /* if it is */
     struct mq_buffer terms;        /* the record's payload */
+    struct mq_claim *claim;        /* see abroad.h */
     struct mq_mailbox *mailbox;
     struct mq_share *share;
 };

@@ -8,8 +8,15 @@
 struct search {
     struct mq_core *core;
     const struct mq_message *message;
-    const struct mq_session *publisher;
+    const struct mq_routing *routing;
 };
+
+/* Of all the brokers that have a durable subscription, only one may give it the message. */
+static bool is_ours_to_fill(const struct mq_queue *subscription, const struct mq_routing *routing)
+{
+    const struct mq_claim *claim = subscription->claim;
+    return !claim ? !routing->only_to_named : routing->from_abroad ? claim->is_named : claim->date;
+}
 
 static void consider(void *context, void *owner)
 {
@@ -17,7 +24,8 @@ static void consider(void *context, void *owner)
     struct mq_queue *subscription = owner;
     /* Several of its patterns may match, and it still gets one copy. */
     if (subscription->found_in != search->core->searches &&
-        mq_topic_wants(subscription, search->message, search->publisher) &&
+        is_ours_to_fill(subscription, search->routing) &&
+        mq_topic_wants(subscription, search->message, search->routing->publisher) &&
         mq_admission_keeps_up(subscription)) {
         MQ_PUSH(search->core->targets) = subscription;
     }
@@ -31,7 +39,7 @@ static void find_subscriptions(struct mq_core *core, const struct mq_message *me
     bool named = topic.kind == MQ_ADDRESS_TOPIC;
     core->searches++;
     mq_tree_match_name(named ? &core->subscriptions : &core->temporary_subscriptions, topic.name,
-                       consider, &(struct search){core, message, routing->publisher});
+                       consider, &(struct search){core, message, routing});
     if (named && !mq_destination_find(core, topic)) {
         mq_destination_release(core, mq_destination_use(core, topic));
     }

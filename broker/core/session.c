@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "broker/core/abroad.h"
 #include "broker/core/branch.h"
 #include "broker/core/mailbox.h"
 #include "broker/core/topic.h"
@@ -124,7 +125,7 @@ bool mq_session_delete_durable(struct mq_session *session, struct mq_slice name,
                          "the durable subscription '%.*s' does not exist for this client id",
                          MQ_SHOW(name));
     }
-    if (subscription->taps.first) {
+    if (mq_claim_recall(subscription)) {
         return MQ_REFUSE(error, IN_USE, "the durable subscription '%.*s' is in use", MQ_SHOW(name));
     }
     if (!mq_durable_check_rights(subscription, session, error)) {

@@ -2,6 +2,7 @@
  * is the holder id of its copies. */
 #include "broker/core/topic.h"
 
+#include "broker/core/abroad.h"
 #include "broker/core/filter.h"
 #include "broker/selector/selector.h"
 
@@ -97,6 +98,7 @@ static struct mq_queue *attach(struct mq_core *core, const struct mq_topic_terms
     mq_buffer_fini(&key);
     if (terms->name.size) {
         subscription->terms = pack_terms(terms);
+        mq_claim_begin(subscription);
     }
     subscription->filter = filter;
     subscription->no_local = terms->no_local;
@@ -117,7 +119,7 @@ struct mq_queue *mq_topic_subscribe(struct mq_session *session, const struct mq_
     struct mq_core *core = session->core;
     struct mq_queue *old =
         terms->name.size ? mq_durable_find(core, terms->client_id, terms->name) : NULL;
-    if (old && old->taps.first) {
+    if (old && mq_claim_recall(old)) {
         (void)MQ_REFUSE(error, IN_USE, "the durable subscription '%.*s' is in use",
                         MQ_SHOW(terms->name));
         return NULL;

@@ -44,7 +44,9 @@ uint64_t mq_demand_id(const struct mq_demand *demand)
 
 void mq_advert_put_lasting(struct mq_buffer *output, const struct mq_advert *advert)
 {
-    struct mq_advert_head head = {.site = advert->head.site, .edge_count = advert->head.edge_count};
+    struct mq_advert_head head = advert->head;
+    head.serial.number &= ~UINT64_C(1);
+    head.link_changes = 0;
     mq_buffer_add(output, &head, sizeof head);
     struct mq_slice rest = advert->edges;
     for (struct mq_edge edge; mq_frame_take(&rest, &edge, sizeof edge);) {
@@ -53,7 +55,7 @@ void mq_advert_put_lasting(struct mq_buffer *output, const struct mq_advert *adv
     }
     rest = advert->demands;
     for (struct mq_demand demand; mq_demand_next(&rest, &demand);) {
-        if (demand.terms.kind >= MQ_DEMAND_DURABLE) {
+        if (demand.terms.kind >= MQ_DEMAND_MAILBOX) {
             mq_demand_put(output, &demand);
         }
     }

@@ -14,7 +14,7 @@ enum mq_frame_type {
     MQ_FRAME_OPENWIRE = 0, /* the listener's own greeting, which is passed over */
     MQ_FRAME_REFUSAL,      /* the reason, as text */
     MQ_FRAME_HEARTBEAT,
-    MQ_FRAME_ADVERT,  /* see advert.h */
+    MQ_FRAME_ADVERTS, /* see advert.h */
     MQ_FRAME_GRANT,   /* struct mq_grant */
     MQ_FRAME_PARCEL,  /* see parcel.h */
     MQ_FRAME_RECEIPT, /* a serial: that parcel and all before it are safe */

@@ -105,6 +105,19 @@ static void meet(struct mq_broker_link *link, struct mq_neighbour *neighbour, st
     mq_list_append(&link->network->links, &link->in_network);
 }
 
+/* Ahead of any parcel, so that the other end knows a way to every site that one may name. */
+static void send_adverts(struct mq_broker_link *link)
+{
+    struct mq_buffer all = {0};
+    mq_advert_pack(&all, mq_buffer_slice(&link->network->advert));
+    MQ_MAP_EACH(struct mq_site, site, &link->network->sites)
+    {
+        mq_advert_pack(&all, mq_buffer_slice(&site->bytes));
+    }
+    mq_link_send(link, MQ_FRAME_ADVERTS, mq_buffer_slice(&all));
+    mq_buffer_fini(&all);
+}
+
 bool mq_hello_take(struct mq_broker_link *link, struct mq_slice hello, struct mq_error *error)
 {
     struct mq_network *network = link->network;
@@ -129,12 +142,7 @@ bool mq_hello_take(struct mq_broker_link *link, struct mq_slice hello, struct mq
     } else {
         mq_hello_say(link);
     }
-    /* Ahead of any parcel, so that the other end knows a way to every site that one may name. */
-    mq_link_send(link, MQ_FRAME_ADVERT, mq_buffer_slice(&network->advert));
-    MQ_MAP_EACH(struct mq_site, site, &network->sites)
-    {
-        mq_link_send(link, MQ_FRAME_ADVERT, mq_buffer_slice(&site->bytes));
-    }
+    send_adverts(link);
     mq_links_review(network, link->neighbour);
     mq_env_log(network->core->env, "linked with '%.*s'", MQ_SHOW(name));
     return true;

@@ -173,8 +173,8 @@ static bool take_frame(struct mq_broker_link *link, const struct mq_frame *frame
         }
         take_receipt(link, serial);
         break;
-    case MQ_FRAME_ADVERT:
-        is_news = mq_sites_hear_advert(link->network, payload);
+    case MQ_FRAME_ADVERTS:
+        is_news = mq_sites_hear_adverts(link->network, payload);
         break;
     case MQ_FRAME_GRANT:
         if (!mq_frame_take(&payload, &grant, sizeof grant)) {

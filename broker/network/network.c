@@ -5,6 +5,7 @@
 
 #include "broker/base/hash.h"
 #include "broker/network/dialer.h"
+#include "broker/network/home.h"
 #include "broker/network/link.h"
 #include "broker/network/parcel.h"
 #include "broker/network/site.h"
@@ -19,10 +20,10 @@ uint64_t mq_site_of_name(struct mq_slice name)
     return XXH3_64bits(name.data, name.size);
 }
 
-struct mq_paper_key mq_paper_key_of(char kind, uint64_t site)
+struct mq_paper_key mq_paper_key_of(char kind, uint64_t id)
 {
     struct mq_paper_key key = {{kind}};
-    memcpy(key.bytes + 1, &site, sizeof site);
+    memcpy(key.bytes + 1, &id, sizeof id);
     return key;
 }
 
@@ -39,6 +40,11 @@ static void on_demand_changed(struct mq_abroad *abroad)
 static void on_served(struct mq_abroad *abroad)
 {
     mq_network_advance(network_of(abroad));
+}
+
+static void on_claimed(struct mq_abroad *abroad, struct mq_claim *claim)
+{
+    mq_home_claim(network_of(abroad), claim);
 }
 
 static void on_message(struct mq_abroad *abroad, const struct mq_message *message,
@@ -91,7 +97,9 @@ void mq_network_join(struct mq_network *network)
     core->abroad = &network->abroad;
     mq_neighbours_restore(network);
     mq_sites_restore(network);
+    mq_homes_restore(network);
     mq_survey_now(network);
+    mq_survey_soon(network);
 }
 
 static void on_link(void *network, struct mq_stream *stream)
@@ -103,7 +111,7 @@ struct mq_network *mq_network_new(struct mq_connections *connections,
                                   const struct mq_network_plan *plan)
 {
     struct mq_network *network = mq_alloc(sizeof *network);
-    network->abroad = (struct mq_abroad){on_demand_changed, on_served, on_message};
+    network->abroad = (struct mq_abroad){on_demand_changed, on_served, on_claimed, on_message};
     network->core = connections->core;
     network->connections = connections;
     network->proxy_user.unlimited = true;
@@ -134,7 +142,9 @@ void mq_network_free(struct mq_network *network)
     mq_sites_free(network);
     mq_survey_fini(network);
     mq_map_clear(&network->neighbours);
+    mq_map_clear(&network->homes);
     MQ_RELEASE(network->targets);
+    MQ_RELEASE(network->named);
     mq_buffer_fini(&network->label);
     free(network->name);
     free(network);

@@ -14,7 +14,7 @@
 enum { MQ_BROKER_NAME_BYTES_MAX = 255 };
 
 /* The first byte of a paper's key. */
-enum { MQ_PAPER_SELF = 'i', MQ_PAPER_NEIGHBOUR = 'n', MQ_PAPER_SITE = 's' };
+enum { MQ_PAPER_SELF = 'i', MQ_PAPER_NEIGHBOUR = 'n', MQ_PAPER_SITE = 's', MQ_PAPER_CLAIM = 'c' };
 
 struct mq_network {
     struct mq_abroad abroad;
@@ -36,6 +36,10 @@ struct mq_network {
     struct mq_user proxy_user;
     struct mq_tree topics, temporaries[2];
 
+    /* See home.h. */
+    struct mq_map homes;
+    bool homes_are_stale;
+
     /* See survey.h. */
     struct mq_buffer advert;
     struct mq_map demands, hungers; /* by the demand's id */
@@ -43,7 +47,11 @@ struct mq_network {
     int64_t rests_until_ns;
 
     /* Scratch, for parcel.c. */
-    MQ_ARRAY(struct mq_site *) targets;
+    MQ_ARRAY(struct mq_target {
+        struct mq_site *site;
+        uint64_t claim; /* 0: its queue, or all its subscribers that are not durable ones */
+    }) targets;
+    MQ_ARRAY(struct mq_claim *) named;
     struct mq_buffer label;
     uint64_t searches;
 };
@@ -80,6 +88,6 @@ struct mq_paper_key {
     char bytes[1 + sizeof(uint64_t)];
 };
 
-struct mq_paper_key mq_paper_key_of(char kind, uint64_t site);
+struct mq_paper_key mq_paper_key_of(char kind, uint64_t id);
 
 #endif

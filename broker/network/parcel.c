@@ -1,16 +1,17 @@
 #include "broker/network/parcel.h"
 
+#include "broker/network/home.h"
 #include "broker/network/proxy.h"
 #include "broker/network/survey.h"
 
 bool mq_parcel_read(struct mq_slice bytes, struct mq_parcel *parcel)
 {
     if (!mq_frame_take(&bytes, &parcel->head, sizeof parcel->head) ||
-        parcel->head.site_count > bytes.size / sizeof(uint64_t)) {
+        parcel->head.addressee_count > bytes.size / sizeof(struct mq_addressee)) {
         return false;
     }
-    parcel->sites = (struct mq_slice){bytes.data, parcel->head.site_count * sizeof(uint64_t)};
-    parcel->image = mq_slice_from(bytes, parcel->sites.size);
+    parcel->addressees = (struct mq_slice){bytes.data, parcel->head.addressee_count * sizeof(struct mq_addressee)};
+    parcel->image = mq_slice_from(bytes, parcel->addressees.size);
     return true;
 }
 
@@ -33,20 +34,21 @@ void mq_parcel_put(struct mq_buffer *output, const struct mq_message *wrapped, b
 /* Moves the targets that lie behind the last one's neighbour into the label. */
 static struct mq_neighbour *write_label(struct mq_network *network, struct mq_parcel_head head)
 {
-    struct mq_neighbour *via = MQ_LAST(network->targets)->via;
+    struct mq_neighbour *via = MQ_LAST(network->targets).site->via;
     struct mq_buffer *label = &network->label;
     size_t left = 0;
     label->size = 0;
     mq_buffer_extend(label, sizeof head);
-    MQ_EACH(site, network->targets)
+    MQ_EACH(target, network->targets)
     {
-        if ((*site)->via == via) {
-            mq_buffer_add_slice(label, mq_map_key(&(*site)->in_map));
+        struct mq_addressee addressee = {target->site->advert.head.site, target->claim};
+        if (target->site->via == via) {
+            mq_buffer_add(label, &addressee, sizeof addressee);
         } else {
-            network->targets.items[left++] = *site;
+            network->targets.items[left++] = *target;
         }
     }
-    head.site_count = (uint32_t)(network->targets.count - left);
+    head.addressee_count = (uint32_t)(network->targets.count - left);
     head.serial = mq_network_next_serial(network);
     network->targets.count = left;
     memcpy(label->data, &head, sizeof head);
@@ -87,16 +89,9 @@ void mq_parcel_forward(struct mq_site *site, uint64_t demand, const struct mq_en
 {
     struct mq_parcel_head head = {
         .demand = demand, .deliveries = entry->deliveries, .maybe_seen = entry->maybe_seen};
-    MQ_PUSH(site->network->targets) = site;
+    const struct mq_claim *claim = mq_entry_queue(entry)->claim;
+    MQ_PUSH(site->network->targets) = (struct mq_target){site, claim ? claim->id : 0};
     post(site->network, entry->message, head, &(struct mq_routing){0});
-}
-
-static void add_target(struct mq_network *network, struct mq_site *site)
-{
-    if (site->found_in != network->searches) {
-        site->found_in = network->searches;
-        MQ_PUSH(network->targets) = site;
-    }
 }
 
 struct search {
@@ -118,14 +113,27 @@ static void add_copy(const struct search *search, struct mq_slice name)
     }
 }
 
+/* However many brokers claim it, and however many of its patterns match, it gets one copy. */
+static void add_claim(struct mq_network *network, uint64_t id)
+{
+    struct mq_home *home = mq_home_is_here(network, id) ? NULL : mq_home_find(network, id);
+    if (home && home->found_in != network->searches) {
+        home->found_in = network->searches;
+        MQ_PUSH(network->targets) = (struct mq_target){home->site, id};
+    }
+}
+
 static void consider(void *context, void *owner)
 {
     const struct search *search = context;
     const struct mq_proxy *proxy = owner;
     if (proxy->kind == MQ_DEMAND_VIRTUAL) {
         add_copy(search, mq_slice_of(proxy->name));
-    } else {
-        add_target(search->network, proxy->site);
+    } else if (proxy->kind == MQ_DEMAND_CLAIM) {
+        add_claim(search->network, proxy->claim.id);
+    } else if (proxy->site->found_in != search->network->searches) {
+        proxy->site->found_in = search->network->searches;
+        MQ_PUSH(search->network->targets) = (struct mq_target){proxy->site, 0};
     }
 }
 
@@ -148,7 +156,7 @@ void mq_parcel_spread(struct mq_network *network, const struct mq_message *messa
                                choose_owner, &owner);
         }
         if (owner) {
-            MQ_PUSH(network->targets) = owner;
+            MQ_PUSH(network->targets) = (struct mq_target){owner, 0};
         }
     } else if (mq_name_is_reserved(address.name)) {
         return; /* it may be an advisory that a search further out has caused */
@@ -172,18 +180,32 @@ static bool is_sound(const struct mq_message *message)
            head->address_kinds[MQ_PART_ORIGINAL_DESTINATION] < MQ_ADDRESS_KINDS;
 }
 
-/* Fills the network's `targets` with the other sites. */
+/* A subscription that has moved on is followed, and one that has ended gets nothing. */
+static void find_claim(struct mq_network *network, uint64_t id)
+{
+    struct mq_claim *claim = mq_home_is_here(network, id);
+    if (claim) {
+        MQ_PUSH(network->named) = claim;
+    } else {
+        add_claim(network, id);
+    }
+}
+
+/* Fills the network's `targets` and `named`. `*is_ours`: it names this site without a claim. */
 static bool find_routes(struct mq_network *network, const struct mq_parcel *parcel, bool *is_ours,
                         struct mq_error *error)
 {
-    struct mq_slice rest = parcel->sites;
+    struct mq_slice rest = parcel->addressees;
     network->searches++;
-    for (uint64_t hash = 0; mq_frame_take(&rest, &hash, sizeof hash);) {
-        struct mq_site *site = hash == network->site ? NULL : mq_site_find(network, hash);
-        if (hash == network->site) {
+    network->named.count = 0;
+    for (struct mq_addressee to; mq_frame_take(&rest, &to, sizeof to);) {
+        struct mq_site *site = to.site == network->site ? NULL : mq_site_find(network, to.site);
+        if (to.site == network->site && to.claim) {
+            find_claim(network, to.claim);
+        } else if (to.site == network->site) {
             *is_ours = true;
         } else if (site && site->via) {
-            add_target(network, site);
+            MQ_PUSH(network->targets) = (struct mq_target){site, to.claim};
         } else {
             network->targets.count = 0;
             return MQ_FAIL(error, "no link leads on to the broker that one is for");
@@ -192,30 +214,48 @@ static bool find_routes(struct mq_network *network, const struct mq_parcel *parc
     return true;
 }
 
-static void deliver(struct mq_network *network, struct mq_message *message,
+static void enqueue(struct mq_queue *queue, struct mq_message *message,
                     const struct mq_parcel_head *head)
 {
-    struct mq_core *core = network->core;
-    struct mq_address address = mq_message_address(message, MQ_PART_DESTINATION);
-    if (address.kind != MQ_ADDRESS_QUEUE) {
-        mq_route(core, message, &(struct mq_routing){.from_abroad = true});
-        return;
-    }
-    struct mq_entry *entry = mq_route_to(mq_queue_obtain(core, address.name), message);
+    struct mq_store *store = queue->core->store;
+    struct mq_entry *entry = mq_route_to(queue, message);
     entry->deliveries = head->deliveries;
     entry->maybe_seen = head->maybe_seen;
     if (entry->stored && entry->deliveries) {
-        core->store->note_deliveries(core->store, message->record, entry->holder,
-                                     entry->deliveries);
+        store->note_deliveries(store, message->record, entry->holder, entry->deliveries);
     }
-    mq_survey_note_arrival(network, head->demand, address.name, message->position);
+}
+
+static void mark_named(struct mq_network *network, bool is_named)
+{
+    MQ_EACH(claim, network->named)
+    {
+        (*claim)->is_named = is_named;
+    }
+}
+
+static void deliver(struct mq_network *network, struct mq_message *message,
+                    const struct mq_parcel_head *head, bool is_ours)
+{
+    struct mq_core *core = network->core;
+    struct mq_address address = mq_message_address(message, MQ_PART_DESTINATION);
+    if (network->named.count && (head->deliveries || head->maybe_seen)) {
+        enqueue(network->named.items[0]->subscription, message, head); /* out of its backlog */
+    } else if (address.kind == MQ_ADDRESS_QUEUE) {
+        enqueue(mq_queue_obtain(core, address.name), message, head);
+        mq_survey_note_arrival(network, head->demand, address.name, message->position);
+    } else {
+        mark_named(network, true);
+        mq_route(core, message, &(struct mq_routing){.from_abroad = true, .only_to_named = !is_ours});
+        mark_named(network, false);
+    }
 }
 
 enum mq_parcel_fate mq_parcel_take(struct mq_network *network, const struct mq_parcel *parcel,
                                    struct mq_error *error)
 {
     struct mq_core *core = network->core;
-    if (!parcel->head.site_count) {
+    if (!parcel->head.addressee_count) {
         return MQ_PARCEL_TAKEN;
     }
     struct mq_message *message = mq_message_from_image(parcel->image, &core->budget);
@@ -236,8 +276,8 @@ enum mq_parcel_fate mq_parcel_take(struct mq_network *network, const struct mq_p
         message->position = message->head.persistent ? core->store->position : 0;
         core->env->tally.messages++;
         post(network, message, parcel->head, &(struct mq_routing){0});
-        if (is_ours) {
-            deliver(network, message, &parcel->head);
+        if (is_ours || network->named.count) {
+            deliver(network, message, &parcel->head, is_ours);
         }
     }
     mq_message_unref(message, &core->budget);

@@ -1,9 +1,9 @@
 /* parcel.h: a message on its way to other brokers.
  *
- *     head | the sites that it is for (8 bytes each) | the message's image
+ *     head | its addressees | the message's image
  *
- * The broker that took the message chooses the sites, and each on the way divides them among its
- * neighbours. A site is thus named in one parcel only, whatever cycles the links have.
+ * The broker that took the message chooses the addressees, and each on the way divides them among
+ * its neighbours. Each is thus named in one parcel only, whatever cycles the links have.
  *
  * In an outbox a parcel is the extras and the body of a message that has no priority, group or
  * expiry of its own, so that parcels leave in the order of their serials. */
@@ -12,14 +12,18 @@
 
 #include "broker/network/site.h"
 
+struct mq_addressee {
+    uint64_t site, claim; /* as in mq_target */
+};
+
 struct mq_parcel {
     struct mq_parcel_head {
         struct mq_serial serial;
         uint64_t demand; /* whose credit it took, if it is for a queue */
-        uint32_t site_count;
+        uint32_t addressee_count;
         uint16_t deliveries, maybe_seen;
     } head;
-    struct mq_slice sites, image;
+    struct mq_slice addressees, image;
 };
 
 /* False if the bytes are no parcel. */
@@ -28,7 +32,7 @@ bool mq_parcel_read(struct mq_slice bytes, struct mq_parcel *parcel);
 /* Of an outbox's message. */
 struct mq_serial mq_parcel_serial(const struct mq_message *wrapped);
 
-/* As a frame. A `blank` one is for no site, and only stands for its serial. */
+/* As a frame. A `blank` one is for nobody, and only stands for its serial. */
 void mq_parcel_put(struct mq_buffer *output, const struct mq_message *wrapped, bool blank);
 
 /* For an entry that its queue consumes in this same turn. */

@@ -1,5 +1,6 @@
 #include "broker/network/proxy.h"
 
+#include "broker/network/home.h"
 #include "broker/network/parcel.h"
 
 static bool is_writable(void *context)
@@ -11,7 +12,7 @@ static bool is_writable(void *context)
 static void on_delivery(void *site, const struct mq_delivery *delivery)
 {
     const struct mq_proxy *proxy = delivery->consumer_context;
-    mq_parcel_forward(site, proxy->id, delivery->entry);
+    mq_parcel_forward(site, proxy ? proxy->id : 0, delivery->entry); /* see home.h for the others */
 }
 
 void mq_proxies_init(struct mq_site *site)
@@ -76,6 +77,9 @@ static void drop(struct mq_proxy *proxy)
     if (proxy->consumer) {
         mq_consumer_close(proxy->consumer, false);
     }
+    if (proxy->claim.id) {
+        mq_homes_changed(network);
+    }
     mq_tree_unbind(&proxy->binding, &network->core->budget);
     if (temporary.kind &&
         !mq_tree_find(mq_proxy_temporaries(network, temporary.kind), temporary.name)) {
@@ -95,6 +99,11 @@ static void want(struct mq_site *site, const struct mq_demand *demand, bool rene
         proxy->site = site;
         proxy->kind = demand->terms.kind;
         memcpy(proxy->name, demand->name.data, demand->name.size);
+        struct mq_slice rest = demand->selector;
+        if (proxy->kind == MQ_DEMAND_CLAIM &&
+            mq_frame_take(&rest, &proxy->claim, sizeof proxy->claim)) {
+            mq_homes_changed(site->network);
+        }
     }
     if (proxy->kind == MQ_DEMAND_QUEUE && !proxy->consumer) {
         consume(proxy, demand);

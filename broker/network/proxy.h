@@ -12,6 +12,7 @@ struct mq_proxy {
     uint64_t id; /* of the demand */
     struct mq_site *site;
     enum mq_demand_kind kind;
+    struct mq_dated_claim claim; /* if it is of that kind */
     bool is_wanted;
     struct mq_consumer *consumer;
     struct mq_binding binding;

@@ -85,13 +85,17 @@ static void store(const struct mq_site *site)
     struct mq_paper_key key = mq_paper_key_of(MQ_PAPER_SITE, site->advert.head.site);
     struct mq_buffer lasting = {0};
     mq_advert_put_lasting(&lasting, &site->advert);
-    if (mq_paper_write(core, MQ_KEY(key), mq_buffer_slice(&lasting))) {
+    struct mq_slice old = mq_paper_read(core, MQ_KEY(key));
+    struct mq_advert_head head;
+    if (!mq_frame_take(&old, &head, sizeof head) ||
+        !mq_slice_equal(old, mq_slice_from(mq_buffer_slice(&lasting), sizeof head))) {
+        mq_paper_write(core, MQ_KEY(key), mq_buffer_slice(&lasting));
         core->store->hasten(core->store, core->changed_position);
     }
     mq_buffer_fini(&lasting);
 }
 
-bool mq_sites_hear_advert(struct mq_network *network, struct mq_slice bytes)
+static bool hear(struct mq_network *network, struct mq_slice bytes)
 {
     struct mq_advert advert;
     if (!mq_advert_read(bytes, &advert) || advert.head.site == network->site) {
@@ -111,6 +115,16 @@ bool mq_sites_hear_advert(struct mq_network *network, struct mq_slice bytes)
         mq_sites_reroute(network);
     }
     return true;
+}
+
+bool mq_sites_hear_adverts(struct mq_network *network, struct mq_slice adverts)
+{
+    bool is_news = false;
+    struct mq_slice name;
+    for (struct mq_value value; mq_properties_next(&adverts, &name, &value);) {
+        is_news |= value.type == MQ_TYPE_BYTES && hear(network, value.text);
+    }
+    return is_news;
 }
 
 bool mq_sites_hear_grant(struct mq_network *network, const struct mq_grant *grant)

@@ -29,7 +29,7 @@ static inline struct mq_site *mq_site_find(const struct mq_network *network, uin
 }
 
 /* Both return true for news, which is to be passed on. */
-bool mq_sites_hear_advert(struct mq_network *network, struct mq_slice bytes);
+bool mq_sites_hear_adverts(struct mq_network *network, struct mq_slice adverts);
 bool mq_sites_hear_grant(struct mq_network *network, const struct mq_grant *grant);
 
 /* Some link has come or gone. */

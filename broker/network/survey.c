@@ -2,9 +2,11 @@
 
 #include "broker/core/dispatch.h"
 #include "broker/network/advert.h"
+#include "broker/network/home.h"
 #include "broker/network/link.h"
 
 #define REST_NS MQ_MS
+#define MOVING_POLL_NS (100 * MQ_MS)
 #define REST_PER_ITEM_NS (10 * MQ_US)
 
 /* For a consumer that has no prefetch of its own. */
@@ -65,15 +67,32 @@ static void add_consumer(void *network, struct mq_slice name, void *owner)
     }
 }
 
+static void add_claim(struct mq_network *network, struct mq_slice pattern, struct mq_claim *claim)
+{
+    if (claim->position <= network->core->store->durable_position) {
+        claim->shown_date = claim->date;
+    } else {
+        mq_timer_start_by(&network->survey, mq_env_now_ns(network->core->env) + REST_NS);
+    }
+    struct mq_dated_claim dated = {claim->id, claim->shown_date};
+    if (dated.date) {
+        add(network, (struct mq_demand){{.kind = MQ_DEMAND_CLAIM}, pattern, MQ_KEY(dated)});
+    }
+}
+
 static void add_subscription(void *network, struct mq_slice pattern, void *owner)
 {
     const struct mq_queue *queue = owner;
     if (queue->role == MQ_QUEUE_NAMED) {
         add(network, (struct mq_demand){.terms.kind = MQ_DEMAND_VIRTUAL,
                                         .name = mq_map_key(&queue->in_map)});
-    } else if (!mq_name_is_reserved(pattern)) {
+    } else if (mq_name_is_reserved(pattern)) {
+        return;
+    } else if (queue->claim) {
+        add_claim(network, pattern, queue->claim);
+    } else {
         add(network,
-            (struct mq_demand){.terms.kind = queue->record ? MQ_DEMAND_DURABLE : MQ_DEMAND_TOPIC,
+            (struct mq_demand){.terms.kind = queue->record ? MQ_DEMAND_MAILBOX : MQ_DEMAND_TOPIC,
                                .name = pattern});
     }
 }
@@ -134,7 +153,6 @@ static uint64_t put_body(const struct mq_network *network, struct mq_buffer *bod
 void mq_survey_now(struct mq_network *network)
 {
     struct mq_core *core = network->core;
-    mq_timer_stop(&network->survey);
     find_demands(network);
     size_t items = mq_map_count(&network->demands) + mq_map_count(&core->queues) +
                    (size_t)network->connections->count / 8;
@@ -147,12 +165,15 @@ void mq_survey_now(struct mq_network *network)
     struct mq_advert_head head;
     if (!mq_frame_take(&old, &head, sizeof head) || head.link_changes != network->link_changes ||
         !mq_slice_equal(old, mq_buffer_slice(&body))) {
+        network->serial.number += network->serial.number % 2;
         head = (struct mq_advert_head){network->site, mq_network_next_serial(network),
                                        network->link_changes, edge_count};
         network->advert.size = 0;
         mq_buffer_add(&network->advert, &head, sizeof head);
         mq_buffer_add_slice(&network->advert, mq_buffer_slice(&body));
-        mq_links_flood(network, MQ_FRAME_ADVERT, mq_buffer_slice(&network->advert), NULL);
+        body.size = 0;
+        mq_advert_pack(&body, mq_buffer_slice(&network->advert));
+        mq_links_flood(network, MQ_FRAME_ADVERTS, mq_buffer_slice(&body), NULL);
     }
     mq_buffer_fini(&body);
 }
@@ -226,9 +247,14 @@ static void feed(void *context)
     }
 }
 
-static void survey(void *network)
+static void survey(void *context)
 {
+    struct mq_network *network = context;
+    bool is_moving = mq_homes_review(network);
     mq_survey_now(network);
+    if (is_moving) {
+        mq_timer_start_by(&network->survey, network->rests_until_ns + MOVING_POLL_NS);
+    }
 }
 
 void mq_survey_init(struct mq_network *network)

@@ -139,6 +139,28 @@ def test_a_durable_subscriber_misses_nothing_while_brokers_die(network):
     assert back.bodies() == []
 
 
+def test_a_durable_subscription_moves_with_its_subscriber_and_ends_everywhere(network):
+    a, b, c = network.start("a=b b=c")
+
+    def subscriber(broker):
+        return broker.connect(headers={"client-id": "me"}).subscribe("/topic/t", durable="d")
+    old = subscriber(c)
+    cross(b, c)
+    sender = b.connect().send("/topic/t", *range(10), persistent="true")
+    assert take(old, 3) == numbers(3)
+    new = subscriber(a)
+    sender.send("/topic/t", *range(10, 20), persistent="true")
+    assert sorted(take(new, 17), key=int) == numbers(3, 20)
+    c.await_log("has moved to another broker")
+    c.restart().connect().send("/topic/t", "last", persistent="true")
+    assert take(new, 1) == ["last"]
+    new.must("UNSUBSCRIBE", {"id": "1", "activemq.subscriptionName": "d"})
+    cross(c, a)
+    c.connect().send("/topic/t", "unwanted", persistent="true")
+    cross(c, a)
+    assert subscriber(c).bodies() == []
+
+
 def test_a_forward_in_doubt_is_neither_lost_nor_given_to_another(network):
     a, b = network.start("a=b")
     far = b.connect().subscribe("/queue/q")
