@@ -7,6 +7,8 @@
  * more, so that one stuck queue does not stop the rest. */
 enum { RESERVED_SHARE = 4, SMALL_BACKLOG_SHARE = 64, SUBSCRIBER_SHARE = 4 };
 
+enum { OVERDRAFT_BYTES = 64 << 20 };
+
 static bool is_tight(const struct mq_budget *budget, int64_t more_bytes)
 {
     return budget->used_bytes + more_bytes >
@@ -32,6 +34,12 @@ static int64_t size_of(const struct mq_draft *draft)
 bool mq_admission_is_tight(const struct mq_core *core)
 {
     return is_tight(&core->budget, 0);
+}
+
+bool mq_admission_may_overdraw(const struct mq_core *core)
+{
+    return core->budget.used_bytes - core->restored_bytes <=
+           core->budget.limit_bytes + OVERDRAFT_BYTES;
 }
 
 /* Half of the reserve, so that the other half still serves the small destinations. */
@@ -89,6 +97,22 @@ enum mq_admission mq_admit(struct mq_core *core, const struct mq_draft *draft,
         mq_show_size((uint64_t)budget->limit_bytes).text,
         MQ_SHOW(draft->parts[MQ_PART_DESTINATION]));
     return size > budget->limit_bytes ? MQ_REFUSED : MQ_WAIT_FOR_MEMORY;
+}
+
+bool mq_admit_confirmed(struct mq_core *core, const struct mq_draft *draft, int64_t onward_bytes,
+                        struct mq_error *error)
+{
+    if (draft->head.persistent && core->store->full) {
+        return mq_admit(core, draft, error) == MQ_ADMITTED;
+    }
+    const struct mq_budget *budget = &core->budget;
+    return !is_tight(budget, size_of(draft)) ||
+           (MQ_MAX(backlog_bytes(core, draft), onward_bytes) <
+                budget->limit_bytes / SMALL_BACKLOG_SHARE &&
+            mq_admission_may_overdraw(core)) ||
+           MQ_REFUSE(error, NO_ROOM, "this broker's memory (%s) has no room for more on '%.*s'",
+                     mq_show_size((uint64_t)budget->limit_bytes).text,
+                     MQ_SHOW(draft->parts[MQ_PART_DESTINATION]));
 }
 
 bool mq_admission_keeps_up(struct mq_queue *subscription)

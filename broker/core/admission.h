@@ -15,6 +15,16 @@ enum mq_admission {
 enum mq_admission mq_admit(struct mq_core *core, const struct mq_draft *draft,
                            struct mq_error *error);
 
+/* For a message that another broker has confirmed, and that joins a backlog of `onward_bytes` too.
+ * Dead letters can fill any memory, so a backlog that is being emptied gets it even past the limit.
+ */
+bool mq_admit_confirmed(struct mq_core *core, const struct mq_draft *draft, int64_t onward_bytes,
+                        struct mq_error *error);
+
+/* Subscriptions and the like are allowed some way past the limit, because consumers are what
+ * empties a full broker. */
+bool mq_admission_may_overdraw(const struct mq_core *core);
+
 /* Whether memory is so short that a destination with a large backlog takes no more. */
 bool mq_admission_is_tight(const struct mq_core *core);
 

@@ -3,13 +3,10 @@
 #include <inttypes.h>
 
 #include "broker/core/abroad.h"
+#include "broker/core/admission.h"
 #include "broker/core/branch.h"
 #include "broker/core/mailbox.h"
 #include "broker/core/topic.h"
-
-/* What a session may add to the budget's limit with subscriptions and the like. They are allowed
- * past it, because consumers are what empties a full broker. */
-enum { OVERDRAFT_BYTES = 64 << 20 };
 
 struct mq_client_id {
     struct mq_map_node in_map;
@@ -109,9 +106,7 @@ bool mq_session_may_acknowledge(struct mq_session *session)
 
 bool mq_session_may_grow(const struct mq_session *session, struct mq_error *error)
 {
-    const struct mq_budget *budget = &session->core->budget;
-    return budget->used_bytes - session->core->restored_bytes <=
-               budget->limit_bytes + OVERDRAFT_BYTES ||
+    return mq_admission_may_overdraw(session->core) ||
            MQ_REFUSE(error, NO_ROOM, "the broker's memory is used up");
 }
 

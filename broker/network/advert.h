@@ -11,7 +11,7 @@
 struct mq_advert_head {
     uint64_t site;
     struct mq_serial serial; /* with an odd number */
-    uint64_t link_changes; /* so that a link that broke and came back is noticed */
+    uint64_t link_changes;   /* so that a link that broke and came back is noticed */
     uint64_t edge_count;
 };
 
@@ -51,7 +51,8 @@ struct mq_advert {
  * up a claim that another has taken over. */
 static inline void mq_advert_pack(struct mq_buffer *adverts, struct mq_slice advert)
 {
-    mq_properties_add(adverts, MQ_SLICE(""), (struct mq_value){.type = MQ_TYPE_BYTES, .text = advert});
+    mq_properties_add(adverts, MQ_SLICE(""),
+                      (struct mq_value){.type = MQ_TYPE_BYTES, .text = advert});
 }
 
 /* It borrows the bytes. False if they are no advert. */

@@ -62,7 +62,8 @@ void mq_home_claim(struct mq_network *network, struct mq_claim *claim)
 {
     const struct mq_home *home = mq_home_find(network, claim->id);
     uint64_t latest = MQ_MAX(claim->date, home ? home->date : 0);
-    set_date(network->core, claim, MQ_MAX(latest + 1, (uint64_t)mq_env_wall_ns(network->core->env)));
+    set_date(network->core, claim,
+             MQ_MAX(latest + 1, (uint64_t)mq_env_wall_ns(network->core->env)));
 }
 
 /* Without a home, its subscriber has ended it there. Returns whether it is still here. */

@@ -5,7 +5,8 @@
 #include "broker/network/parcel.h"
 #include "broker/network/survey.h"
 
-#define REWIND_AFTER_NS (100 * MQ_MS)
+#define REWIND_MIN_NS (5 * MQ_MS)
+#define REWIND_MAX_NS (200 * MQ_MS)
 
 static struct mq_broker_link *link_of(struct mq_connection *connection)
 {
@@ -97,7 +98,8 @@ static void turn_away(struct mq_broker_link *link, const char *reason)
                    mq_map_key(&link->neighbour->in_map).data, reason);
     }
     link->turns_away = true;
-    mq_timer_start(&link->rewind, mq_env_now_ns(env) + REWIND_AFTER_NS);
+    link->rewind_ns = MQ_MIN(MQ_MAX(2 * link->rewind_ns, REWIND_MIN_NS), REWIND_MAX_NS);
+    mq_timer_start(&link->rewind, mq_env_now_ns(env) + link->rewind_ns);
 }
 
 static void ask_to_rewind(void *link)
@@ -134,6 +136,7 @@ static bool take_parcel(struct mq_broker_link *link, struct mq_slice payload)
             return fate == MQ_PARCEL_LATER;
         }
         neighbour->state.taken = parcel.head.serial;
+        link->rewind_ns = 0;
         link->owes_storing |= fate == MQ_PARCEL_STORED;
     }
     link->last_parcel = parcel.head.serial;

@@ -22,6 +22,7 @@ struct mq_broker_link {
     bool owes_receipt, owes_storing;
     bool turns_away, has_complained; /* the first until MQ_FRAME_REWOUND */
     struct mq_timer rewind;
+    int64_t rewind_ns; /* doubles while nothing is taken */
 };
 
 /* It frees itself when it ends, and then tells the dialer, if there is one. */

@@ -10,7 +10,8 @@ bool mq_parcel_read(struct mq_slice bytes, struct mq_parcel *parcel)
         parcel->head.addressee_count > bytes.size / sizeof(struct mq_addressee)) {
         return false;
     }
-    parcel->addressees = (struct mq_slice){bytes.data, parcel->head.addressee_count * sizeof(struct mq_addressee)};
+    parcel->addressees =
+        (struct mq_slice){bytes.data, parcel->head.addressee_count * sizeof(struct mq_addressee)};
     parcel->image = mq_slice_from(bytes, parcel->addressees.size);
     return true;
 }
@@ -207,11 +208,20 @@ static bool find_routes(struct mq_network *network, const struct mq_parcel *parc
         } else if (site && site->via) {
             MQ_PUSH(network->targets) = (struct mq_target){site, to.claim};
         } else {
-            network->targets.count = 0;
             return MQ_FAIL(error, "no link leads on to the broker that one is for");
         }
     }
     return true;
+}
+
+static int64_t onward_bytes(const struct mq_network *network)
+{
+    int64_t most = 0;
+    MQ_EACH(target, network->targets)
+    {
+        most = MQ_MAX(most, target->site->via->outbox->backlog.size_bytes);
+    }
+    return most;
 }
 
 static void enqueue(struct mq_queue *queue, struct mq_message *message,
@@ -246,7 +256,8 @@ static void deliver(struct mq_network *network, struct mq_message *message,
         mq_survey_note_arrival(network, head->demand, address.name, message->position);
     } else {
         mark_named(network, true);
-        mq_route(core, message, &(struct mq_routing){.from_abroad = true, .only_to_named = !is_ours});
+        mq_route(core, message,
+                 &(struct mq_routing){.from_abroad = true, .only_to_named = !is_ours});
         mark_named(network, false);
     }
 }
@@ -267,8 +278,9 @@ enum mq_parcel_fate mq_parcel_take(struct mq_network *network, const struct mq_p
     bool is_ours = false;
     if (!is_sound(message)) {
         fate = MQ_PARCEL_DAMAGED;
-    } else if (mq_admit(core, &draft, error) > MQ_WAIT_FOR_DISK || /* receipts wait for the disk */
-               !find_routes(network, parcel, &is_ours, error)) {
+    } else if (!find_routes(network, parcel, &is_ours, error) ||
+               !mq_admit_confirmed(core, &draft, onward_bytes(network), error)) {
+        network->targets.count = 0;
         fate = MQ_PARCEL_LATER;
     } else {
         /* Even if nothing here stores it: were it seen before its serial is safe, it could come
