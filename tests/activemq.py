@@ -32,6 +32,7 @@ CONFIG = """<beans xmlns="http://www.springframework.org/schema/beans"
 """
 MQTT_JARS = [f"/usr/share/java/{name}.jar"
              for name in ("mqtt-client", "hawtdispatch", "hawtdispatch-transport")]
+JDBC_DRIVER = "/usr/share/java/postgresql.jar"
 OPTIONS = ("transport.tcpNoDelay=true&amp;transport.ioBufferSize=65536"
            "&amp;transport.socketBufferSize=262144")
 
@@ -61,7 +62,7 @@ class ActiveMQ:
         log = self.folder / "activemq.log"
         with log.open("a") as output:
             self.process = subprocess.Popen(
-                ["java", "-Xmx2g", *self.java_options, "-cp", ":".join(jars),
+                ["java", "-Xmx2g", *self.java_options, "-cp", ":".join([*jars, JDBC_DRIVER]),
                  f"-Dactivemq.base={self.folder}", "-Dactivemq.idgenerator.hostname=localhost",
                  f"-Dactivemq.idgenerator.localport={self.ports['tcp']}",
                  "org.apache.activemq.console.command.ShellCommand", "start",

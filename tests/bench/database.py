@@ -18,11 +18,10 @@ POOL = """<bean id="database" class="org.apache.commons.dbcp.BasicDataSource">
     <property name="maxIdle" value="32"/>
   </bean>
 </beans>"""
-DRIVER = "-Xbootclasspath/a:/usr/share/java/postgresql.jar"
 
 
 def theirs(folder, server):
-    broker = ActiveMQ(folder, 'optimizedDispatch="true"', "", [DRIVER])
+    broker = ActiveMQ(folder, 'optimizedDispatch="true"', "", ())
     config = folder / "activemq.xml"
     text = re.sub("(?s)<persistenceAdapter>.*</persistenceAdapter>", ADAPTER, config.read_text())
     config.write_text(text.replace("</beans>", POOL.format(server)))
