@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "broker/store/format.h"
 #include "broker/store/journal.h"
 
 static void wake(void *context)
@@ -73,9 +74,22 @@ static bool win_lease(struct mq_store_access *access, const char *url,
     return await(access, &access->has_lease);
 }
 
-static bool is_there(const char *path, struct mq_error *error)
+static void note_manifest(void *found, const char *name)
 {
-    return access(path, F_OK) == 0 || MQ_FAIL(error, "there is no store at %s", path);
+    *(bool *)found |= mq_slice_starts(mq_slice_of(name), MQ_SLICE(MQ_MANIFEST_NAME));
+}
+
+static bool lock_folder(struct mq_store_access *self, const char *path, bool must_exist)
+{
+    bool found = false;
+    if (!must_exist || access(path, F_OK) == 0) {
+        self->has_folder = mq_folder_open(&self->folder, self->env->native, path, &self->error);
+        if (!self->has_folder) {
+            return false;
+        }
+        self->folder.disk.list(&self->folder.disk, note_manifest, &found);
+    }
+    return found || !must_exist || MQ_FAIL(&self->error, "there is no store at %s", path);
 }
 
 bool mq_store_access_open(struct mq_store_access *access, struct mq_native_env *env,
@@ -88,12 +102,9 @@ bool mq_store_access_open(struct mq_store_access *access, struct mq_native_env *
         if (win_lease(access, place, settings, must_exist)) {
             access->store = mq_postgres_open(access->postgres, &observer, error);
         }
-    } else if (!must_exist || is_there(place, error)) {
-        access->has_folder = mq_folder_open(&access->folder, env->native, place, error);
-        if (access->has_folder) {
-            access->store =
-                mq_journal_open(&env->env, &access->folder.disk, settings, &observer, error);
-        }
+    } else if (lock_folder(access, place, must_exist)) {
+        access->store =
+            mq_journal_open(&env->env, &access->folder.disk, settings, &observer, error);
     }
     if (!access->store) {
         return false;

@@ -99,11 +99,6 @@ static void contend(struct mq_postgres *postgres)
     }
 }
 
-static void say_in_use(const struct mq_pg_database *database, struct mq_error *error)
-{
-    mq_error_set(error, "another mqlabd is using %s", database->shown);
-}
-
 static void contended(void *context)
 {
     struct mq_postgres *postgres = context;
@@ -118,9 +113,6 @@ static void contended(void *context)
         return;
     }
     struct mq_error reason = session->error;
-    if (postgres->outcome == MQ_PG_THEIRS) {
-        say_in_use(&postgres->database, &reason);
-    }
     if (postgres->purpose != MQ_PG_TO_SERVE ||
         (postgres->outcome == MQ_PG_FAILED && session->is_hopeless)) {
         observer->failed(observer->context, reason.message);
@@ -214,12 +206,9 @@ bool mq_postgres_drop(const char *url, struct mq_error *error)
     struct mq_pg_tenure tenure = {.session = {&database, DROP_PATIENCE_NS}};
     bool ok = mq_pg_database_init(&database, url, error);
     if (ok) {
-        enum mq_pg_outcome outcome = mq_pg_tenure_lock(&tenure);
-        ok = outcome == MQ_PG_OURS && mq_pg_schema_drop(&tenure.session, &tenure.head);
+        ok = mq_pg_tenure_lock(&tenure) == MQ_PG_OURS &&
+             mq_pg_schema_drop(&tenure.session, &tenure.head);
         *error = tenure.session.error;
-        if (outcome == MQ_PG_THEIRS) {
-            say_in_use(&database, error);
-        }
     }
     mq_pg_session_close(&tenure.session);
     mq_pg_database_fini(&database);

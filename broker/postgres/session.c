@@ -55,9 +55,11 @@ bool mq_pg_session_open(struct mq_pg_session *session)
     }
     const struct mq_libpq *pq = &session->database->pq;
     /* The URL comes last, so that it overrides the rest. */
-    const char *const keys[] = {"connect_timeout", "target_session_attrs",
-                                "fallback_application_name", "dbname", NULL};
-    const char *const values[] = {"2", "read-write", "mqlabd", session->database->url.data, NULL};
+    const char *const keys[] = {
+        "connect_timeout",           "keepalives_idle", "target_session_attrs",
+        "fallback_application_name", "dbname",          NULL};
+    const char *const values[] = {"2", "30", "read-write", "mqlabd", session->database->url.data,
+                                  NULL};
     /* libpq does not say what kind of failure it met. A server that is up, has never let us in and
      * then turns us away is taken to mean it. */
     PGPing ping = session->has_connected ? PQPING_NO_RESPONSE : pq->pingParams(keys, values, true);

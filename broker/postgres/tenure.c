@@ -42,6 +42,8 @@ enum mq_pg_outcome mq_pg_tenure_lock(struct mq_pg_tenure *tenure)
         !mq_pg_schema_read(&tenure->session, &tenure->head)) {
         return MQ_PG_FAILED;
     }
+    mq_error_set(&tenure->session.error, "another mqlabd is using %s",
+                 tenure->session.database->shown);
     return locked ? MQ_PG_OURS : MQ_PG_THEIRS;
 }
 
@@ -58,6 +60,8 @@ enum mq_pg_outcome mq_pg_tenure_contend(struct mq_pg_tenure *tenure)
     }
     int64_t asked_ns = (int64_t)uv_hrtime();
     if (asked_ns < tenure->polite_until_ns) {
+        mq_error_set(&session->error, "a primary may be about to return to %s",
+                     session->database->shown);
         return MQ_PG_THEIRS;
     }
     struct mq_pg_head before = tenure->head;

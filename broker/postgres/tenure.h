@@ -10,7 +10,7 @@
 
 enum mq_pg_outcome {
     MQ_PG_OURS,
-    MQ_PG_THEIRS, /* after a resumption, the session's error says why */
+    MQ_PG_THEIRS, /* the session's error says why */
     MQ_PG_FAILED, /* see the session */
 };
 

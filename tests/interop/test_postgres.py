@@ -123,15 +123,19 @@ def test_a_standby_ousts_a_primary_that_hangs_inside_a_transaction(server, stopp
     assert another.connect().subscribe("q").bodies() == ["kept"]
 
 
-def test_a_write_of_an_old_epoch_is_refused(server, stopped_broker):
-    broker = stopped_broker.start(f"store: {server.url('fenced')}\nlease: 600s")
+@pytest.mark.parametrize("column, change, reason", [
+    ("epoch", "+ 1", "another broker has taken over"), ("token", "# 1", "has lost changes"),
+    ("commits", "- 1", "has lost changes")])
+def test_a_write_is_refused_if_the_store_is_not_as_it_was_left(server, stopped_broker, column, change,
+                                                               reason):
+    broker = stopped_broker.start(f"store: {server.url(column)}\nlease: 600s")
     client = broker.connect().send("q", "kept", persistent="true")
-    server.sql("UPDATE fenced.mq_store SET epoch = epoch + 1")
+    server.sql(f"UPDATE {column}.mq_store SET {column} = {column} {change}")
     with suppress(ConnectionError):
         client.write("SEND", {"destination": "q", "persistent": "true", "receipt": "r"}, "late")
         assert client.read() is None
     broker.await_log("listening on", times=2)
-    assert "stepping down: another broker has taken over" in broker.log()
+    assert reason in broker.log().partition("stepping down")[2]
     assert broker.connect().subscribe("q").bodies() == ["kept"]
 
 

@@ -67,7 +67,8 @@ def test_a_store_is_copied_to_postgres_and_back(server, stopped_broker, tmp_path
 
 def test_a_source_that_is_not_there_is_not_made(server, tmp_path):
     for source, target in [(["--store", server.url("absent")], "new"),
-                           (["--data", "absent"], server.url("absent"))]:
+                           (["--data", "absent"], server.url("absent")),
+                           (["--data", "."], server.url("absent"))]:
         done = mqlabd(tmp_path, *source, "--copy-to", target)
         assert done.returncode == 3 and "there is no store at" in done.stderr
     assert not list(tmp_path.iterdir())
