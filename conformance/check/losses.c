@@ -1,13 +1,13 @@
 /* What was owed and never came, and what was left waiting for no reason. */
 #include "conformance/check/checkers.h"
+#include "conformance/check/idle.h"
 
 struct pass {
     struct mq_judgement *judgement;
     const struct mq_index *index;
     const struct mq_stream_facts *stream;
     int64_t leaks_until_ns;
-    mq_rows idle; /* subscriptions that wanted more at the end: a site's exclusive ones, if any */
-    mq_site_set idle_sites, exclusive_sites; /* of those */
+    struct mq_idle idle;
 };
 
 static bool is_used_up(const struct pass *pass, uint32_t message)
@@ -49,10 +49,10 @@ static bool was_away(const struct pass *pass, const struct mq_past_send *send)
 {
     const struct mq_index *index = pass->index;
     bool is_durable = mq_index_subscription(index, pass->stream->subscriptions.items[0])->durable;
-    if (!is_durable || !pass->idle.count) {
+    if (!is_durable || !pass->idle.subscriptions.count) {
         return is_durable;
     }
-    uint32_t last = pass->idle.items[0];
+    uint32_t last = pass->idle.subscriptions.items[0];
     /* One that has moved is away as long as messages still go to where it was. */
     bool has_moved = pass->stream->sites != MQ_SITE(mq_index_subscribed_at(index, last));
     return send->started_ns <= (has_moved
@@ -79,6 +79,17 @@ static enum mq_allowance excuse(const struct pass *pass, uint32_t message, bool 
     return send->started_ns <= pass->leaks_until_ns ? MQ_LOST_ACKED_EARLY : MQ_ALLOWANCES;
 }
 
+/* An outage that ends from then on may have cost the message. A broker can go on sending to a
+ * neighbour that has restarted for as long as disruptions keep it from noticing. */
+static int64_t exposed_since_ns(const struct pass *pass, uint32_t message)
+{
+    const struct mq_past_send *send = mq_index_send(pass->index, message);
+    unsigned site = mq_index_sent_at(pass->index, message);
+    return !send->persistent && pass->stream->sites & ~MQ_SITE(site)
+               ? mq_atlas_disrupted_since_ns(&pass->index->atlas, site, send->started_ns)
+               : send->started_ns;
+}
+
 /* `overtaker` is a later message's delivery that shows the gap, or 0. */
 static void judge_missing(struct pass *pass, uint32_t message, bool outlives_connections,
                           uint32_t overtaker)
@@ -88,8 +99,9 @@ static void judge_missing(struct pass *pass, uint32_t message, bool outlives_con
     bool is_topic =
         mq_index_destination(index, pass->stream->destination)->kind == MQ_ADDRESS_TOPIC;
     const struct mq_past_outage *outage =
-        outlives_connections ? mq_index_outage(index, send->destination, send->started_ns, MQ_NEVER)
-                             : NULL;
+        outlives_connections
+            ? mq_index_outage(index, send->destination, exposed_since_ns(pass, message), MQ_NEVER)
+            : NULL;
     bool away = is_topic && was_away(pass, send);
     enum mq_allowance allowance = excuse(pass, message, outage, away);
     if (allowance != MQ_ALLOWANCES) {
@@ -120,57 +132,6 @@ static void judge_missing(struct pass *pass, uint32_t message, bool outlives_con
     }
 }
 
-static bool may_be_owned_at(const struct pass *pass, uint32_t message, unsigned site)
-{
-    return pass->exclusive_sites & MQ_SITE(site) || mq_index_send(pass->index, message)->group;
-}
-
-/* Where one consumer may own the message, it is stuck only if whichever that is wants it. */
-static uint32_t idle_taker_at(const struct pass *pass, uint32_t message, unsigned site)
-{
-    bool all_must = may_be_owned_at(pass, message, site);
-    uint32_t taker = 0;
-    MQ_EACH(subscription, pass->idle)
-    {
-        if (mq_index_subscribed_at(pass->index, *subscription) != site) {
-            continue;
-        }
-        bool wants = mq_index_selects(pass->index, *subscription, message) == MQ_YES;
-        if (wants != all_must) {
-            return wants ? *subscription : 0;
-        }
-        taker = wants ? *subscription : 0;
-    }
-    return taker;
-}
-
-/* The sweep may have drawn the message from any site upstream, and links lead from those to
- * wherever they lead from the sweep's. */
-static uint32_t idle_taker(const struct pass *pass, const struct mq_past_delivery *found)
-{
-    const struct mq_index *index = pass->index;
-    const struct mq_atlas *atlas = &index->atlas;
-    unsigned sent_at = mq_index_sent_at(index, found->send);
-    unsigned found_at = mq_index_subscribed_at(index, found->subscription);
-    if (mq_atlas_disruption(atlas, found_at, index->history->drained_ns, MQ_NEVER)) {
-        return sent_at == found_at && pass->stream->sites == MQ_SITE(found_at)
-                   ? idle_taker_at(pass, found->send, found_at)
-                   : 0;
-    }
-    uint32_t taker = 0;
-    for (unsigned site = 0; site < MQ_SITES_MAX && pass->idle_sites >> site; site++) {
-        uint32_t here = idle_taker_at(pass, found->send, site);
-        bool may_lie_here =
-            mq_atlas_leads(atlas, sent_at, site) && mq_atlas_leads(atlas, site, found_at);
-        if (!here && may_lie_here && pass->idle_sites & MQ_SITE(site) &&
-            may_be_owned_at(pass, found->send, site)) {
-            return 0; /* an owner shuts out the consumers of other brokers too */
-        }
-        taker = taker || !mq_atlas_leads(atlas, found_at, site) ? taker : here;
-    }
-    return taker;
-}
-
 static void check_left_waiting(struct pass *pass, uint32_t message)
 {
     const struct mq_index *index = pass->index;
@@ -188,7 +149,7 @@ static void check_left_waiting(struct pass *pass, uint32_t message)
             confirmed_ns != MQ_NEVER &&
             !mq_index_may_repeat(index, message, delivery->received_ns) &&
             confirmed_ns + mq_index_send(index, message)->delay_ns < index->history->drained_ns;
-        uint32_t taker = was_due ? idle_taker(pass, delivery) : 0;
+        uint32_t taker = was_due ? mq_idle_taker(&pass->idle, delivery) : 0;
         if (taker) {
             struct mq_proof proof = mq_violation(
                 pass->judgement, MQ_CHECK_DELIVERY, message,
@@ -278,7 +239,7 @@ static void check_passing(struct pass *pass, uint32_t subscription)
     const struct mq_index *index = pass->index;
     const struct mq_stream_facts *stream = pass->stream;
     const mq_row_table *sent = &index->sent_to[stream->destination];
-    bool lasted = pass->idle.count > 0;
+    bool lasted = pass->idle.subscriptions.count > 0;
     int64_t since_ns[MQ_SITES_MAX];
     size_t from = mq_index_first_sent_after(index, stream->destination,
                                             find_beginnings(pass, true, since_ns));
@@ -311,28 +272,6 @@ static void check_passing(struct pass *pass, uint32_t subscription)
     mq_map_clear(&lanes);
 }
 
-static void find_idle(struct pass *pass)
-{
-    MQ_EACH(row, pass->stream->subscriptions)
-    {
-        const struct mq_past_subscription *subscription = mq_index_subscription(pass->index, *row);
-        mq_site_set site =
-            subscription->idle_at_end ? MQ_SITE(mq_index_subscribed_at(pass->index, *row)) : 0;
-        pass->idle_sites |= site;
-        pass->exclusive_sites |= subscription->exclusive ? site : 0;
-    }
-    MQ_EACH(row, pass->stream->subscriptions)
-    {
-        const struct mq_past_subscription *subscription = mq_index_subscription(pass->index, *row);
-        bool is_outranked =
-            !subscription->exclusive &&
-            pass->exclusive_sites & MQ_SITE(mq_index_subscribed_at(pass->index, *row));
-        if (subscription->idle_at_end && !is_outranked) {
-            MQ_PUSH(pass->idle) = *row;
-        }
-    }
-}
-
 void mq_check_losses(struct mq_judgement *judgement)
 {
     const struct mq_index *index = judgement->index;
@@ -343,13 +282,13 @@ void mq_check_losses(struct mq_judgement *judgement)
             .judgement = judgement, .index = index, .stream = stream, .leaks_until_ns = -1};
         uint32_t first = stream->subscriptions.count ? stream->subscriptions.items[0] : 0;
         uint32_t durable = mq_index_subscription(index, first)->durable;
-        find_idle(&pass);
+        mq_idle_init(&pass.idle, index, stream);
         if (durable || mq_index_destination(index, stream->destination)->kind == MQ_ADDRESS_QUEUE) {
             pass.leaks_until_ns = mq_stream_leaks_until_ns(index, stream);
             check_lasting(&pass, durable);
         } else if (first) {
             check_passing(&pass, first);
         }
-        MQ_RELEASE(pass.idle);
+        mq_idle_fini(&pass.idle);
     }
 }

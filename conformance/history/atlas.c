@@ -87,6 +87,39 @@ const struct mq_past_outage *mq_atlas_disruption(const struct mq_atlas *atlas, u
     return NULL;
 }
 
+int64_t mq_atlas_disrupted_since_ns(const struct mq_atlas *atlas, unsigned site, int64_t at_ns)
+{
+    for (const struct mq_past_outage *span;
+         (span = mq_atlas_disruption(atlas, site, at_ns - 1, at_ns - 1));) {
+        at_ns = span->started_ns;
+    }
+    return at_ns;
+}
+
+static bool is_astray(const struct mq_atlas *atlas, uint32_t connection, uint32_t destination)
+{
+    return atlas->site_count &&
+           !mq_atlas_joins(atlas, atlas->history->connections.items[connection].store,
+                           atlas->history->destinations.items[destination].broker);
+}
+
+uint32_t mq_atlas_find_astray(const struct mq_atlas *atlas)
+{
+    MQ_EACH(send, atlas->history->sends)
+    {
+        if (is_astray(atlas, send->connection, send->destination)) {
+            return send->destination;
+        }
+    }
+    MQ_EACH(subscription, atlas->history->subscriptions)
+    {
+        if (is_astray(atlas, subscription->connection, subscription->destination)) {
+            return subscription->destination;
+        }
+    }
+    return 0;
+}
+
 int64_t mq_atlas_heard_ns(const struct mq_atlas *atlas, unsigned site, int64_t known_ns)
 {
     int64_t spread_ns = atlas->history->claims.spread_ns;

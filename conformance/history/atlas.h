@@ -39,6 +39,12 @@ static inline bool mq_atlas_leads(const struct mq_atlas *atlas, unsigned from, u
 const struct mq_past_outage *mq_atlas_disruption(const struct mq_atlas *atlas, unsigned site,
                                                  int64_t from_ns, int64_t until_ns);
 
+/* When the disruptions began that last without a break until a time; that time if none does. */
+int64_t mq_atlas_disrupted_since_ns(const struct mq_atlas *atlas, unsigned site, int64_t at_ns);
+
+/* A destination that is used at a broker which no link joins to its own, or 0. */
+uint32_t mq_atlas_find_astray(const struct mq_atlas *atlas);
+
 /* By when all the other sites have heard of what this one knew at a time; or MQ_NEVER. */
 int64_t mq_atlas_heard_ns(const struct mq_atlas *atlas, unsigned site, int64_t known_ns);
 

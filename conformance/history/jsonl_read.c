@@ -499,28 +499,12 @@ static bool check_network(struct reader *reader, const char *path)
         return MQ_FAIL(reader->error, "%s: the links join more than %d brokers", path,
                        MQ_SITES_MAX);
     }
-    const struct mq_past_connection *connections = history->connections.items;
-    const struct mq_past_destination *destinations = history->destinations.items;
-    uint32_t astray = 0;
-    MQ_EACH(send, history->sends)
-    {
-        astray = mq_atlas_joins(&atlas, connections[send->connection].store,
-                                destinations[send->destination].broker)
-                     ? astray
-                     : send->destination;
-    }
-    MQ_EACH(taker, history->subscriptions)
-    {
-        astray = mq_atlas_joins(&atlas, connections[taker->connection].store,
-                                destinations[taker->destination].broker)
-                     ? astray
-                     : taker->destination;
-    }
-    return !atlas.site_count || !astray ||
+    uint32_t astray = mq_atlas_find_astray(&atlas);
+    return !astray ||
            MQ_FAIL(reader->error,
                    "%s: '%s' is used at a broker that no link joins to its own; where there are "
                    "links, give each connection and each destination its 'broker'",
-                   path, destinations[astray].name);
+                   path, history->destinations.items[astray].name);
 }
 
 static bool complete_history(struct reader *reader, const char *path)

@@ -49,6 +49,22 @@ TEST(a_restart_on_the_way_excuses_only_what_is_not_persistent)
     }
 }
 
+TEST(a_restart_is_felt_for_as_long_as_disruptions_hide_it)
+{
+    for (int hidden = 0; hidden < 2; hidden++) {
+        begin_chain();
+        SUBSCRIBE(QUEUE);
+        go_to(MIDDLE);
+        disrupt_ms(10);
+        restart_broker();
+        wait_ms(hidden ? 0 : 20);
+        disrupt_ms(100);
+        wait_ms(50);
+        send_as((struct mq_past_send){0}, MQ_OK, false);
+        CHECK(fails(hidden ? "" : "delivery"));
+    }
+}
+
 TEST(a_message_is_stranded_only_if_links_lead_to_an_idle_consumer)
 {
     for (int duplex = 0; duplex < 2; duplex++) {
