@@ -47,6 +47,8 @@ static void renew(void *context)
     const struct mq_lease_observer *observer = &lease->lease.observer;
     int64_t now_ns = mq_env_now_ns(lease->env);
     int error = mq_epoch_beat(lease->disk);
+    /* A full file system that copies on write refuses even this. It refuses a standby too. */
+    error = error == ENOSPC || error == EDQUOT ? 0 : error;
     if (!error && !mq_epoch_holds(lease->disk)) {
         observer->lost(observer->context, "another broker has taken over");
     } else if (error && now_ns - lease->renewed_ns >= lease->lease_ns * 3 / 4) {

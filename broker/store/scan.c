@@ -1,5 +1,7 @@
 #include "broker/store/scan.h"
 
+#include <errno.h>
+
 #include "broker/store/epoch.h"
 
 enum { BYTES_PER_BEAT = 1 << 20 };
@@ -46,12 +48,15 @@ static int compare_numbers(const void *left, const void *right)
 bool mq_scan_find_manifest(struct mq_scan *scan)
 {
     struct mq_recovery *recovery = scan->recovery;
-    scan->catalog->disk->list(scan->catalog->disk, note_file, scan);
+    struct mq_disk *disk = scan->catalog->disk;
+    disk->list(disk, note_file, scan);
     MQ_SORT(scan->segment_files, compare_numbers);
     MQ_SORT(scan->manifest_files, compare_numbers);
     for (size_t i = scan->manifest_files.count; i-- > 0;) {
         recovery->generation = scan->manifest_files.items[i];
-        if (!mq_scan_load(scan, mq_manifest_name(recovery->generation).text, 4096)) {
+        struct mq_segment_name name = mq_manifest_name(recovery->generation);
+        /* A rival may just have removed an unfinished one. */
+        if (!mq_scan_load(scan, name.text, 4096) && disk->size(disk, name.text) != -ENOENT) {
             return false;
         }
         if (scan->file.size >= offsetof(struct mq_manifest, first_segment) &&
