@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "broker/base/units.h"
+#include "broker/core/abroad.h"
 #include "broker/core/branch.h"
 #include "broker/core/filter.h"
 #include "broker/core/route.h"
@@ -96,6 +97,12 @@ static void describe(const struct mq_core *core, struct mq_buffer *report)
             share->queue,
             mq_format("topic %.*s, shared by %.*s", MQ_SHOW(name.pattern), MQ_SHOW(name.group)),
             report);
+    }
+    MQ_MAP_EACH(struct mq_outbox, outbox, &core->outboxes)
+    {
+        describe_queue(outbox->queue,
+                       mq_format("outbox for the broker %s", mq_map_key(&outbox->in_map).data),
+                       report);
     }
     if (core->delayed->backlog.count) {
         describe_queue(core->delayed, mq_format("delayed"), report);

@@ -1,5 +1,6 @@
 """Networks of real brokers."""
 import itertools
+import shutil
 import signal
 import socket
 import subprocess
@@ -159,6 +160,25 @@ def test_a_durable_subscription_moves_with_its_subscriber_and_ends_everywhere(ne
     c.connect().send("/topic/t", "unwanted", persistent="true")
     cross(c, a)
     assert subscriber(c).bodies() == []
+
+
+def test_a_new_store_under_an_old_name_ends_what_was_kept_for_that_broker(network):
+    a, b = network.start("a=b")
+    b.connect(headers={"client-id": "me"}).subscribe("/topic/t", durable="d")
+    cross(a, b)
+    b.stop()
+
+    def waiting_after_a_send():
+        a.connect().send("/topic/t", "news", persistent="true")
+        a.stop()
+        report = subprocess.check_output([BUILD / "mqlabd", "--data", a.folder / "data", "--inspect"],
+                                         text=True)
+        return [line.split()[0] for line in report.splitlines() if "outbox for the broker b" in line]
+    assert waiting_after_a_send() == ["1"]
+    shutil.rmtree(b.folder / "data")
+    cross(a.restart(), b.restart())
+    cross(b, a)
+    assert waiting_after_a_send() == ["0"]
 
 
 def test_a_forward_in_doubt_is_neither_lost_nor_given_to_another(network):

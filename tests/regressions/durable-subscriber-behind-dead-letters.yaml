@@ -1,4 +1,4 @@
-# Dead letters filled the far broker's memory, and it took nothing more for an idle consumer.
+about: Dead letters filled the far broker's memory, and it took nothing more for an idle consumer.
 clients:
   sender2:
     count: 3
