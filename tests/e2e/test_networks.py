@@ -200,6 +200,14 @@ def test_a_forward_in_doubt_is_neither_lost_nor_given_to_another(network):
     assert near.bodies() == []
 
 
+def test_dead_letters_follow_demand_even_if_they_were_advisories(network):
+    a, b = network.start("a>b")
+    undertaker = b.connect().subscribe("/queue/ActiveMQ.DLQ")
+    watcher = a.connect().subscribe("/topic/ActiveMQ.Advisory.Connection")
+    watcher.settle(watcher.receive(), "NACK")
+    assert undertaker.receive()["original-destination"] == "/topic/ActiveMQ.Advisory.Connection"
+
+
 def test_a_virtual_topic_is_copied_once_for_consumers_on_two_brokers(network):
     a, b, c = network.start("a=b b=c")
     queue = "/queue/Consumer.x.VirtualTopic.t"
