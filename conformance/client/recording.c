@@ -86,6 +86,8 @@ struct mq_client_message mq_recording_compose(struct mq_recording *recording,
                                               const struct mq_client_options *sender)
 {
     enum mq_protocol protocol = sender->url->protocol;
+    recording->sent_bytes += size_bytes;
+    recording->largest_bytes = MQ_MAX(recording->largest_bytes, size_bytes);
     struct mq_slice properties = recording->history.properties.items[send->properties];
     const char *tag = recording->wire.items[send->destination].tag;
     if (tag) {

@@ -38,6 +38,7 @@ struct mq_recording {
     struct mq_map sessions;
     struct mq_conventions conventions[MQ_PROTOCOL_COUNT];
     uint32_t identity_count;
+    size_t sent_bytes, largest_bytes; /* of the bodies so far */
     struct mq_buffer scratch, properties;
     int64_t activity_ns; /* when a message last arrived anywhere, or a connection ended */
 };

@@ -1,16 +1,27 @@
 #include "scenarios/engine/linkage.h"
 
+#include <math.h>
+
 #include "scenarios/engine/stores.h"
 
 #define SPREAD_NS MQ_SECOND
 #define REDIAL_NS (500 * MQ_MS)
 #define SILENCE_NS (5 * MQ_SECOND) /* after which a link is given up */
 
-enum { TRIPS_PER_LINK = 8 }; /* one way, to connect, greet, ask and be answered */
+enum {
+    TRIPS_PER_LINK = 8,     /* one way, to connect, greet, ask and be answered */
+    HEAD_BYTES = 256,       /* that travel with a body */
+    BUFFER_BYTES = 1 << 20, /* of messages that news of demand may have to wait behind */
+};
 
 static int64_t link_count(const struct mq_run *run)
 {
     return (int64_t)run->recording.history.links.count - 1;
+}
+
+static bool slows_for_good(const struct mq_fault_plan *fault)
+{
+    return fault->kind == MQ_FAULT_SLOW && !fault->clients.count && fault->until_ns == MQ_NEVER;
 }
 
 void mq_linkage_declare(struct mq_run *run)
@@ -30,7 +41,7 @@ void mq_linkage_declare(struct mq_run *run)
     int64_t latency_ns = run->scenario->latency_ns;
     MQ_EACH(fault, run->scenario->timeline)
     {
-        latency_ns += !fault->clients.count && fault->until_ns == MQ_NEVER ? fault->latency_ns : 0;
+        latency_ns += slows_for_good(fault) ? fault->latency_ns : 0;
     }
     history->claims.spread_ns = SPREAD_NS + TRIPS_PER_LINK * link_count(run) * latency_ns;
 }
@@ -137,7 +148,8 @@ static bool left_unwanted_messages(const struct mq_run *run)
     return any;
 }
 
-void mq_linkage_allow_for_full_brokers(struct mq_run *run)
+/* One that was full of what nobody wanted has rightly held up its links. */
+static void allow_for_full_brokers(struct mq_run *run)
 {
     if (!mq_run_has_links(run) || !left_unwanted_messages(run)) {
         return;
@@ -160,9 +172,39 @@ bool mq_linkage_stay_disrupted(const struct mq_run *run)
     return false;
 }
 
+/* For that many bytes to cross every link in turn, or for all that was sent if that is less. */
+static int64_t crossing_ns(const struct mq_run *run, size_t bytes)
+{
+    const struct mq_recording *recording = &run->recording;
+    double bandwidth = INFINITY;
+    MQ_EACH(broker, run->scenario->brokers)
+    {
+        bandwidth = broker->settings.bandwidth > 0 ? fmin(bandwidth, broker->settings.bandwidth)
+                                                   : bandwidth;
+    }
+    MQ_EACH(fault, run->scenario->timeline)
+    {
+        bandwidth = slows_for_good(fault) && fault->bandwidth > 0
+                        ? fmin(bandwidth, fault->bandwidth)
+                        : bandwidth;
+    }
+    bytes = MQ_MIN(bytes, recording->sent_bytes + HEAD_BYTES * recording->history.sends.count);
+    return llround(fmin(1e9 * (double)bytes * (double)link_count(run) / bandwidth, 1e15));
+}
+
+void mq_linkage_conclude(struct mq_run *run)
+{
+    mq_run_history(run)->claims.spread_ns +=
+        crossing_ns(run, run->recording.largest_bytes + BUFFER_BYTES);
+    allow_for_full_brokers(run);
+}
+
 int64_t mq_run_quiet_ns(const struct mq_run *run, int64_t probe_ns)
 {
-    /* A probe waits for a disk, as a message does at both ends of each link. */
+    /* A probe waits for a disk, as a message does at both ends of each link. All that was sent may
+     * still be ahead of it, on the way to a subscriber that is away. */
     return run->target->quiet_ns + 2 * probe_ns * (1 + link_count(run)) +
-           (mq_run_has_links(run) ? run->recording.history.claims.spread_ns : 0);
+           (mq_run_has_links(run)
+                ? run->recording.history.claims.spread_ns + crossing_ns(run, SIZE_MAX)
+                : 0);
 }

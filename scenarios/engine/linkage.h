@@ -28,8 +28,8 @@ int64_t mq_linkage_settled_ns(const struct mq_run *run);
 /* Whether messages can go from one store to the other. */
 bool mq_linkage_leads(const struct mq_run *run, uint32_t from, uint32_t to);
 
-/* After the sweep. A broker that was full of what nobody wanted has rightly held up its links. */
-void mq_linkage_allow_for_full_brokers(struct mq_run *run);
+/* After the sweep, allows for narrow links and full brokers. */
+void mq_linkage_conclude(struct mq_run *run);
 
 /* Whether a disruption never ends, so that messages may be held where no sweep finds them. */
 bool mq_linkage_stay_disrupted(const struct mq_run *run);

@@ -139,7 +139,7 @@ static void on_deleted(struct mq_errand *errand, const char *failure)
 static void conclude(struct mq_sweep *sweep)
 {
     struct mq_run *run = sweep->run;
-    mq_linkage_allow_for_full_brokers(run);
+    mq_linkage_conclude(run);
     bool may_hide = mq_linkage_stay_disrupted(run);
     mq_run_history(run)->swept = !run->trouble.message[0] && !may_hide;
     if (may_hide) {
