@@ -10,7 +10,13 @@ void mq_layout_init(struct mq_layout *layout, uint64_t seed, enum mq_topology to
 {
     struct mq_random *random = &layout->random;
     *random = mq_random_stream(seed, "topology");
-    layout->topology = topology == MQ_ANY_TOPOLOGY ? MQ_SINGLE : topology;
+    if (topology == MQ_ANY_TOPOLOGY) {
+        struct mq_random choice = mq_random_stream(seed, "which topology");
+        topology = mq_chance(&choice, 70)
+                       ? MQ_SINGLE
+                       : (enum mq_topology)mq_between(&choice, MQ_FAILOVER, MQ_MESH);
+    }
+    layout->topology = topology;
     layout->count = layout->topology <= MQ_FAILOVER
                         ? 1
                         : mq_between(random, layout->topology == MQ_CHAIN ? 2 : 3, 4);

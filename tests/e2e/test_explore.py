@@ -26,7 +26,6 @@ def test_regression(run, name):
 def test_generated_scenarios_pass_and_reach_every_fault_and_moment(tmp_path):
     result = explore(tmp_path, "--seeds", "1..200", "--messages", "200")
     assert (result["seeds"], result["failed"], result["failures"]) == (200, 0, [])
-    del result["reached"]["faults"]["partition"]  # which takes more than a lone broker
     for group in ("faults", "moments", "situations"):
         assert all(result["reached"][group].values()), result["reached"]
 
