@@ -302,6 +302,21 @@ static void add_partition(struct variation *variation)
     }
 }
 
+/* A primary hangs for longer than its lease, and wakes while its successor is still at work. What
+ * it then spoils shows only when the store is read again, so the successor may crash soon after. */
+static void add_usurpation(struct variation *variation, const struct mq_broker_plan *standby)
+{
+    struct mq_random *random = &variation->random;
+    const struct mq_broker_plan *primary = &variation->scenario->brokers.items[standby->primary];
+    int64_t at_us = any_moment_us(variation) / 2;
+    int64_t for_us = primary->settings.lease_ns / MQ_US + mq_between(random, 20000, 600000);
+    add_fault(variation, at_us, "pause", primary->name, for_us);
+    if (mq_chance(random, 60)) {
+        add_fault(variation, at_us + for_us + mq_between(random, 1000, 300000), "crash",
+                  standby->name, any_length_us(variation));
+    }
+}
+
 static void add_random_fault(struct variation *variation, enum mq_fault_kind kind)
 {
     struct mq_random *random = &variation->random;
@@ -352,6 +367,12 @@ static void add_random_faults(struct variation *variation)
     bool partitions = variation->scenario->brokers.count > 1 && mq_chance(random, 60);
     for (int count = partitions ? mq_between(random, 1, 4) : 0; count > 0; count--) {
         add_partition(variation);
+    }
+    for (uint32_t i = 0; i < variation->scenario->brokers.count; i++) {
+        const struct mq_broker_plan *broker = &variation->scenario->brokers.items[i];
+        if (broker->primary != i && mq_chance(random, 40)) {
+            add_usurpation(variation, broker);
+        }
     }
 }
 
