@@ -39,7 +39,7 @@ def test_bundled_scenarios_pass_scaled_down(tmp_path, name, protocol):
 
 def test_a_failure_shrinks_to_a_small_file_that_fails_again(tmp_path):
     result = explore(tmp_path, REGRESSIONS / "power-cut-just-after-a-confirm.yaml", "--set",
-                     "sync=never", "--seeds", "1..6", "--shrink", "1", status=1)
+                     "sync=never", "--seeds", "7..12", "--shrink", "1", status=1)
     [failure] = [failure for failure in result["failures"] if failure["check"] == "durability"]
     text = (tmp_path / failure["scenario"]).read_text()
     assert text.count("power_cut") == 1 and "sync: never" in text and len(text.splitlines()) < 25
