@@ -333,6 +333,23 @@ void mq_sim_stage_gauge(struct mq_stage *stage, mq_gauges *gauges)
     }
 }
 
+static void note_worst_link(struct sim_stage *sim)
+{
+    struct mq_target *target = &sim->stage.target;
+    size_t count = sim->scenario->brokers.count;
+    for (uint32_t pair = 0;
+         (sim->scenario->platform_path || sim->costs.name[0]) && pair < count * count; pair++) {
+        if (mq_scenario_links(sim->scenario, pair / count, pair % count)) {
+            struct mq_route route =
+                mq_network_route(&sim->world.network, sim->brokers[pair / count].machine->host,
+                                 sim->brokers[pair % count].machine->host);
+            target->link_latency_ns =
+                MQ_MAX(target->link_latency_ns, route.latency_ns + sim->world.star_latency_ns);
+            target->link_s_per_byte = MQ_MAX(target->link_s_per_byte, 1 / route.bandwidth);
+        }
+    }
+}
+
 struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, const struct mq_costs *costs,
                                   uint64_t seed, struct mq_error *error)
 {
@@ -387,5 +404,6 @@ struct mq_stage *mq_sim_stage_new(const struct mq_scenario *scenario, const stru
         free_stage(&sim->stage);
         return NULL;
     }
+    note_worst_link(sim);
     return &sim->stage;
 }

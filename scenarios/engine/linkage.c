@@ -38,7 +38,7 @@ void mq_linkage_declare(struct mq_run *run)
         }
     }
     MQ_ASSERT(mq_atlas_init(&run->atlas, history));
-    int64_t latency_ns = run->scenario->latency_ns;
+    int64_t latency_ns = MQ_MAX(run->scenario->latency_ns, run->target->link_latency_ns);
     MQ_EACH(fault, run->scenario->timeline)
     {
         latency_ns += slows_for_good(fault) ? fault->latency_ns : 0;
@@ -176,7 +176,8 @@ bool mq_linkage_stay_disrupted(const struct mq_run *run)
 static int64_t crossing_ns(const struct mq_run *run, size_t bytes)
 {
     const struct mq_recording *recording = &run->recording;
-    double bandwidth = INFINITY;
+    double bandwidth =
+        run->target->link_s_per_byte > 0 ? 1 / run->target->link_s_per_byte : INFINITY;
     MQ_EACH(broker, run->scenario->brokers)
     {
         bandwidth = broker->settings.bandwidth > 0 ? fmin(bandwidth, broker->settings.bandwidth)

@@ -44,6 +44,9 @@ struct mq_target {
     bool in_outage;  /* a foreign broker is being stopped or started, which takes what it takes */
     uint64_t run_id; /* stamped on every message */
     int64_t clock_error_ns;
+    /* Of the worst route between linked brokers, where the scenario cannot tell; otherwise 0. */
+    int64_t link_latency_ns;
+    double link_s_per_byte;
     int64_t quiet_ns;    /* without arrivals, after which a broker has nothing more to give */
     int64_t patience_ns; /* without progress, after which we give up */
     /* By broker and protocol. A foreign broker has its one URL in every place. */

@@ -1,7 +1,7 @@
 """Recovery time as an expectation, and the picture of a topology."""
 import pytest
 
-from tests.support import mqlab
+from tests.support import ROOT, mqlab
 
 OUTAGES = """
 clients:
@@ -41,3 +41,18 @@ def test_the_bundled_topologies_pass_and_are_drawn(run, tmp_path, name, drawn):
     assert {expectation["verdict"] for expectation in result["expectations"]} == {"pass"}
     page = (tmp_path / "out/report.html").read_text()
     assert all(part in page for part in drawn)
+
+
+def test_a_narrow_link_of_a_platform_is_waited_for(run, tmp_path):
+    sites = (ROOT / "scenarios/platforms/sites.xml").read_text()
+    (tmp_path / "sites.xml").write_text(sites.replace("20Mbps", "400kbps"))
+    result = run("""
+network: {platform: sites.xml}
+brokers:
+  london: {host: london-broker}
+  singapore: {host: singapore-broker, links: [{to: london}]}
+clients:
+  shop: {broker: singapore, host: singapore-office, send: {to: queue/q, messages: 3, size: 200KB}}
+  worker: {broker: london, host: london-office, receive: {from: queue/q}}
+""")
+    assert result["clients"]["worker"]["received"] == 3
