@@ -106,9 +106,11 @@ bool mq_admit_confirmed(struct mq_core *core, const struct mq_draft *draft, int6
         return mq_admit(core, draft, error) == MQ_ADMITTED;
     }
     const struct mq_budget *budget = &core->budget;
+    /* A queue's messages come only on the credit of a consumer that waits for them. */
+    bool was_asked_for = mq_draft_address(draft, MQ_PART_DESTINATION).kind == MQ_ADDRESS_QUEUE;
     return !is_tight(budget, size_of(draft)) ||
-           (MQ_MAX(backlog_bytes(core, draft), onward_bytes) <
-                budget->limit_bytes / SMALL_BACKLOG_SHARE &&
+           ((was_asked_for || MQ_MAX(backlog_bytes(core, draft), onward_bytes) <
+                                  budget->limit_bytes / SMALL_BACKLOG_SHARE) &&
             mq_admission_may_overdraw(core)) ||
            MQ_REFUSE(error, NO_ROOM, "this broker's memory (%s) has no room for more on '%.*s'",
                      mq_show_size((uint64_t)budget->limit_bytes).text,

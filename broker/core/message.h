@@ -36,11 +36,12 @@ struct mq_message_head {
     uint8_t persistent;
     uint8_t body_kind;
     uint8_t address_kinds[MQ_PART_ORIGINAL_DESTINATION + 1];
-    uint8_t literal;  /* see mq_addresses_of */
-    uint8_t retain;   /* its topic keeps it for later subscribers, in place of the last such */
-    uint8_t replayed; /* it was published before the subscription began */
-    uint8_t dialect;  /* whose extras it has; only adapters give this a meaning */
-    uint8_t unused[2];
+    uint8_t literal;    /* see mq_addresses_of */
+    uint8_t retain;     /* its topic keeps it for later subscribers, in place of the last such */
+    uint8_t replayed;   /* it was published before the subscription began */
+    uint8_t dialect;    /* whose extras it has; only adapters give this a meaning */
+    uint8_t maybe_seen; /* another broker, which died, may have delivered it */
+    uint8_t unused;
 };
 
 /* Later dates and longer delays would overflow as nanoseconds. This is the year 2112. */

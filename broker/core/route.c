@@ -229,7 +229,7 @@ bool mq_route_restore(struct mq_core *core, struct mq_record *record, struct mq_
             entry->stored = true;
             entry->holder = i;
             entry->deliveries = (uint16_t)holder->deliveries;
-            entry->maybe_seen = record->crashed;
+            entry->maybe_seen = record->crashed || message->head.maybe_seen;
             if (queue == core->kept) {
                 mq_kept_retain(entry);
             }

@@ -228,6 +228,7 @@ static void enqueue(struct mq_queue *queue, struct mq_message *message,
                     const struct mq_parcel_head *head)
 {
     struct mq_store *store = queue->core->store;
+    message->head.maybe_seen = head->maybe_seen != 0; /* for after a restart */
     struct mq_entry *entry = mq_route_to(queue, message);
     entry->deliveries = head->deliveries;
     entry->maybe_seen = head->maybe_seen;
