@@ -10,6 +10,7 @@ enum { WRITING_MAX = 4, THAWS_PER_TURN = 2 };
 /* Messages that expire one by one must not have their bundle read for each. */
 #define WEEDING_GAP_NS (10 * MQ_SECOND)
 #define RETRY_NS (10 * MQ_MS)
+#define REST_NS (100 * MQ_MS)
 
 static struct mq_queue *queue_of(const struct mq_bundle *bundle)
 {
@@ -49,6 +50,8 @@ static void on_stowed(struct mq_stowing *stowing, bool written)
     struct mq_bundle *bundle = stowing->subject;
     core->pager.writing_count--;
     core->pager.writing_bytes -= (int64_t)stowing->size_bytes;
+    /* A disk may have room for the journal and none for a page, and is then not called full. */
+    core->pager.rests_until_ns = written ? 0 : mq_env_now_ns(core->env) + REST_NS;
     tick_soon(core);
     if (!bundle) {
         return;
@@ -104,6 +107,10 @@ static void write_bundles(struct mq_core *core)
     struct mq_pager *pager = &core->pager;
     bool is_pressed = core->budget.used_bytes > core->budget.limit_bytes / PRESSED_SHARE;
     pager->step_bytes = core->settings->page_file_bytes / (is_pressed ? PRESSED_SHRINK : 1);
+    if (mq_env_now_ns(core->env) < pager->rests_until_ns) {
+        mq_timer_start_by(&pager->tick, pager->rests_until_ns);
+        return;
+    }
     while (pager->grown.first && pager->writing_count < WRITING_MAX) {
         struct mq_queue *queue =
             MQ_OWNER(mq_list_shift(&pager->grown), struct mq_queue, backlog.in_grown);

@@ -119,17 +119,21 @@ static bool had_taker(const struct mq_run *run, uint32_t sweep)
 {
     const struct mq_history *history = &run->recording.history;
     const struct mq_past_subscription *swept = &history->subscriptions.items[sweep];
+    bool any = false;
     MQ_EACH_ROW(row, history->subscriptions)
     {
         const struct mq_past_subscription *taker = &history->subscriptions.items[row];
-        if (taker->idle_at_end && !taker->selector && taker->destination == swept->destination &&
+        if (taker->idle_at_end && taker->destination == swept->destination &&
             taker->durable == swept->durable &&
             mq_linkage_leads(run, mq_history_connection_of(history, sweep)->store,
                              mq_history_connection_of(history, row)->store)) {
-            return true;
+            if (taker->exclusive && taker->selector) {
+                return false; /* it shuts the others out, and does not take everything */
+            }
+            any |= !taker->selector;
         }
     }
-    return false;
+    return any;
 }
 
 static bool left_unwanted_messages(const struct mq_run *run)
