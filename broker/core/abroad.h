@@ -11,8 +11,8 @@ struct mq_claim {
     struct mq_map_node in_map;
     uint64_t id; /* a hash of its terms */
     struct mq_queue *subscription;
-    uint64_t date;  /* 0 once it has moved away, and only its backlog is left */
-    bool is_named;  /* by the message from abroad that is being routed */
+    uint64_t date;                 /* 0 once it has moved away, and only its backlog is left */
+    bool is_named;                 /* by the message from abroad that is being routed */
     uint64_t position, shown_date; /* the others hear of a date only once it is durable */
 };
 

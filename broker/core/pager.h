@@ -20,7 +20,7 @@ struct mq_pager {
     struct mq_heap alarms;       /* cold ones, by the date at which they must be weeded */
     int64_t step_bytes;
     int64_t rests_until_ns;
-        /* after a write has found no room */ /* the least that makes a bundle now */
+    /* after a write has found no room */ /* the least that makes a bundle now */
     int64_t writing_count, writing_bytes;
     bool has_paged;
     struct mq_buffer image;

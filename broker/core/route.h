@@ -8,7 +8,7 @@ struct mq_routing {
     const struct mq_session *publisher; /* may be NULL */
     /* Such a message goes no further, and to no durable subscription but those that it names. */
     bool from_abroad, only_to_named;
-    bool changed_store;                 /* set by mq_route */
+    bool changed_store; /* set by mq_route */
     /* Lists and virtual topics make copies. If asked, a reference to each is left here. */
     bool gathers_copies;
     MQ_ARRAY(struct mq_message *) copies;
