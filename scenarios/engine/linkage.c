@@ -9,6 +9,8 @@
 #define SILENCE_NS (5 * MQ_SECOND) /* after which a link is given up */
 
 enum {
+    SYNCS_PER_STORE =
+        16, /* that a batch may wait for, as when a segment is begun and one compacted */
     TRIPS_PER_LINK = 8,     /* one way, to connect, greet, ask and be answered */
     HEAD_BYTES = 256,       /* that travel with a body */
     BUFFER_BYTES = 1 << 20, /* of messages that news of demand may have to wait behind */
@@ -204,12 +206,23 @@ void mq_linkage_conclude(struct mq_run *run)
     allow_for_full_brokers(run);
 }
 
+/* No client's probe meets the disk of a broker on the way. */
+static int64_t storing_ns(const struct mq_run *run)
+{
+    int64_t sum_ns = 0;
+    MQ_EACH_STORE(store, run)
+    {
+        sum_ns += SYNCS_PER_STORE * run->scenario->brokers.items[store].settings.disk.fsync_ns;
+    }
+    return sum_ns;
+}
+
 int64_t mq_run_quiet_ns(const struct mq_run *run, int64_t probe_ns)
 {
     /* A probe waits for a disk, as a message does at both ends of each link. All that was sent may
      * still be ahead of it, on the way to a subscriber that is away. */
     return run->target->quiet_ns + 2 * probe_ns * (1 + link_count(run)) +
-           (mq_run_has_links(run)
-                ? run->recording.history.claims.spread_ns + crossing_ns(run, SIZE_MAX)
-                : 0);
+           (mq_run_has_links(run) ? run->recording.history.claims.spread_ns +
+                                        crossing_ns(run, SIZE_MAX) + storing_ns(run)
+                                  : 0);
 }
