@@ -149,6 +149,7 @@ static void on_closed(void *context, const char *reason)
     if (client->farewell_token) {
         mq_client_answer(client, client->farewell_token);
     } else {
+        reason = !client->connected && client->hang_up_reason ? client->hang_up_reason : reason;
         client->options.handler->closed(client->options.context, reason, 0, MQ_WENT_AWAY);
     }
 }

@@ -142,7 +142,8 @@ struct mq_client {
     int64_t started_ns;
 
     /* See dialect.h. */
-    uint64_t farewell_token; /* of a call that the broker answers by closing */
+    uint64_t farewell_token;    /* of a call that the broker answers by closing */
+    const char *hang_up_reason; /* given if the broker closes before it greets; may be NULL */
     const char *failure;
     struct mq_timer tick;
     int64_t sent_ns, received_ns;

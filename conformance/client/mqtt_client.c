@@ -229,6 +229,11 @@ static void greet(struct mq_client *client)
 {
     struct mqtt_client *mqtt = mqtt_of(client);
     const struct mq_client_options *options = &client->options;
+    if (version_of(mqtt) == MQ_MQTT_5) {
+        /* ActiveMQ's refusal of that version can be overtaken by its closing. */
+        client->hang_up_reason =
+            "the broker closed the connection without a greeting; perhaps it has no MQTT 5";
+    }
     char *client_id = mq_client_name(client);
     if (options->keeps_session) {
         mq_mqtt_add_number(&mqtt->room, MQ_MQTT_SESSION_EXPIRY, UINT32_MAX);
