@@ -45,7 +45,7 @@ def test_real_kills_lose_nothing_and_are_reported_as_they_happened(tmp_path):
     result = json.loads(done.stdout)
     _, crash, cut = result["faults"]
     assert result["skipped_faults"] == [] and "a kill" in cut["remark"]
-    assert crash["for_s"] > 1 and cut["at_s"] >= crash["at_s"] + crash["for_s"]
+    assert crash["for_s"] > 1 and cut["at_s"] >= round(crash["at_s"] + crash["for_s"], 9)
     checks = result["checks"]
     assert checks["durability"]["verdict"] == checks["delivery"]["verdict"] == "pass"
     # By default ActiveMQ does not store that it has delivered a message.
