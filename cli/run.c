@@ -173,12 +173,22 @@ static int report(const struct mq_run_request *request, struct mq_run *run, stru
         request->comparison->was_interrupted = strcmp(run->trouble.message, MQ_INTERRUPTED) == 0;
     }
     char *command = command_to_repeat(request, &result);
-    int status = mq_present(&result, &(struct mq_presentation){request->folder, command,
-                                                               request->json, !run->has_played,
-                                                               request->comparison, run->scenario});
-    if (!save_evidence(request, &result, stage, &error)) {
+    struct mq_presentation presentation = {
+        .folder = request->folder,
+        .command = command,
+        .as_json = request->json && !request->on_result,
+        .terse = !run->has_played || request->on_result,
+        .comparison = request->comparison,
+        .scenario = run->scenario,
+    };
+    int status =
+        request->folder ? mq_present(&result, &presentation) : mq_exit_for(result.verdict, true);
+    if (request->folder && !save_evidence(request, &result, stage, &error)) {
         status =
             mq_exit_with(status == MQ_EXIT_FAILED ? MQ_EXIT_FAILED : MQ_EXIT_INCONCLUSIVE, &error);
+    }
+    if (request->on_result) {
+        request->on_result(request->context, &result);
     }
     free(command);
     mq_result_fini(&result);
@@ -197,7 +207,7 @@ static int play(struct mq_run_request *request, const struct mq_scenario *scenar
             ? mq_sim_stage_new(scenario, &request->costs, seed, &request->error)
             : NULL;
     if ((request->target.where == MQ_ON_SIM && !stage) ||
-        !mq_folder_make(request->folder, 0777, &request->error)) {
+        (request->folder && !mq_folder_make(request->folder, 0777, &request->error))) {
         if (stage) {
             stage->free(stage);
         }

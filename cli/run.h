@@ -18,6 +18,10 @@ struct mq_run_request {
     uint64_t seed;
     MQ_ARRAY(const char *) settings;
     struct mq_comparison *comparison; /* takes the result in place of the terminal; may be NULL */
+    /* If set, it takes the result in place of the terminal, and `folder` may be NULL in a
+     * simulation, to write no files. */
+    void (*on_result)(void *context, const struct mq_result *result);
+    void *context;
     struct mq_error error;
 };
 
