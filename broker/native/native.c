@@ -1,6 +1,7 @@
 #include "broker/native/native.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
@@ -49,8 +50,12 @@ static void plan_sleep(uv_prepare_t *handle)
 {
     struct mq_native *native = handle->data;
     int64_t next_ns = mq_loop_next_ns(&native->loop);
-    if (next_ns <= native->loop.now_ns) {
+    bool has_work = next_ns <= native->loop.now_ns;
+    if (has_work || native->loop.now_ns < native->awake_until_ns) {
         uv_idle_start(&native->no_sleep, stay_awake);
+        if (!has_work) {
+            sched_yield(); /* whoever is awaited may need this processor */
+        }
         return;
     }
     uv_idle_stop(&native->no_sleep);

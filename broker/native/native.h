@@ -33,6 +33,7 @@ struct mq_native {
     uv_check_t turn;
     uv_prepare_t before_sleep;
     uv_idle_t no_sleep;
+    int64_t awake_until_ns; /* until then the loop polls, and does not sleep */
     /* libuv's own timers count in milliseconds, which is too coarse to pace a load. */
     uv_poll_t alarm;
     int alarm_file;

@@ -7,14 +7,22 @@
 enum { ROWS_BYTES = 16 << 20 };
 enum { BYTEA_OID = 17, BIGINT_OID = 20, ARRAY_COUNT_OFFSET = 12 };
 
-static const int binary[MQ_PG_COLUMNS_MAX] = {1, 1, 1, 1, 1, 1};
+enum { FENCE_NUMBERS = 6 };
 
-/* A miss makes `commits` NULL, which the table refuses, and that ends the transaction. The row
- * stays locked until the commit, so no new epoch can begin in between. */
+static const int binary[FENCE_NUMBERS + 1] = {1, 1, 1, 1, 1, 1, 1};
+
+/* A miss divides by zero, which ends the transaction. The row stays locked until the commit, so no
+ * new epoch can begin in between.
+ *
+ * The row is found by its address, because any long transaction in the database, such as a backup,
+ * keeps all its old versions, and a search would get slower with each commit. The address is given
+ * as a range since only that kind of scan also clears the page of the versions that nobody needs.
+ */
 static const char fence[] =
-    "PREPARE fence (bigint, bigint, bigint, bigint, bigint, bigint) AS UPDATE mq_store"
-    " SET commits = CASE WHEN epoch = $1 AND token = $2 AND commits = $3 THEN commits + 1 END,"
-    " next_id = $4, crashed_below_id = $5, sealed = $6 > 0";
+    "PREPARE fence (bigint, bigint, bigint, bigint, bigint, bigint, tid) AS WITH moved AS"
+    " (UPDATE mq_store SET commits = $3 + 1, next_id = $4, crashed_below_id = $5, sealed = $6 > 0"
+    "  WHERE ctid >= $7 AND ctid <= $7 AND epoch = $1 AND token = $2 AND commits = $3"
+    "  RETURNING ctid) SELECT max(ctid), 1 / count(*) FROM moved";
 
 static const struct statement {
     const char *name, *text;
@@ -106,8 +114,20 @@ void mq_pg_batch_drop(struct mq_pg_batch *batch, enum mq_pg_change change, uint6
     add_row(batch, change, &id, 1, NULL, 0);
 }
 
+void mq_pg_batch_note_head(struct mq_pg_session *session, const PGresult *result)
+{
+    const struct mq_libpq *pq = &session->database->pq;
+    if (pq->ntuples(result) == 1 && pq->getlength(result, 0, 0) == sizeof session->head_address) {
+        memcpy(session->head_address, pq->getvalue(result, 0, 0), sizeof session->head_address);
+    }
+}
+
 bool mq_pg_batch_prepare(struct mq_pg_session *session)
 {
+    if (!mq_pg_query(session, "SELECT ctid FROM mq_store")) {
+        return false;
+    }
+    mq_pg_batch_note_head(session, session->rows);
     struct mq_buffer text = {0};
     for (const struct statement *each = statements; each < statements + MQ_PG_CHANGES; each++) {
         mq_buffer_printf(&text, "; PREPARE %s %s", each->name, each->text);
@@ -120,17 +140,17 @@ bool mq_pg_batch_prepare(struct mq_pg_session *session)
 
 static bool send_fence(struct mq_pg_session *session, const struct mq_pg_head *head)
 {
-    uint64_t numbers[MQ_PG_COLUMNS_MAX] = {
+    uint64_t numbers[FENCE_NUMBERS] = {
         head->epoch, head->token, head->commits, head->next_id, head->crashed_below_id,
         head->sealed};
-    const char *values[MQ_PG_COLUMNS_MAX];
-    int sizes[MQ_PG_COLUMNS_MAX];
-    for (int i = 0; i < MQ_PG_COLUMNS_MAX; i++) {
+    const char *values[] = {[FENCE_NUMBERS] = session->head_address};
+    int sizes[] = {[FENCE_NUMBERS] = sizeof session->head_address};
+    for (int i = 0; i < FENCE_NUMBERS; i++) {
         numbers[i] = htobe64(numbers[i]);
         values[i] = (const char *)&numbers[i];
         sizes[i] = sizeof numbers[i];
     }
-    return session->database->pq.sendQueryPrepared(session->connection, "fence", MQ_PG_COLUMNS_MAX,
+    return session->database->pq.sendQueryPrepared(session->connection, "fence", MQ_COUNT(values),
                                                    values, sizes, binary, 1);
 }
 

@@ -46,6 +46,9 @@ bool mq_pg_batch_prepare(struct mq_pg_session *session);
 bool mq_pg_batch_send(struct mq_pg_batch *batch, struct mq_pg_session *session,
                       const struct mq_pg_head *head);
 
+/* Takes the one result of a batch that has rows: where the head is now. */
+void mq_pg_batch_note_head(struct mq_pg_session *session, const PGresult *result);
+
 void mq_pg_batch_clear(struct mq_pg_batch *batch);
 void mq_pg_batch_fini(struct mq_pg_batch *batch);
 

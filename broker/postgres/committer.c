@@ -5,7 +5,14 @@
 
 #define LEISURE_NS (100 * MQ_MS) /* how long a change that nobody awaits may wait */
 
-enum { EAGER_BYTES = 1 << 20, CONGESTED_BYTES = 4 << 20, RENEWALS_PER_LEASE = 5 };
+#define QUICK_NS (400 * MQ_US)
+
+enum {
+    SMALL_BYTES = 4096,
+    EAGER_BYTES = 1 << 20,
+    CONGESTED_BYTES = 4 << 20,
+    RENEWALS_PER_LEASE = 5
+};
 
 static struct mq_pg_session *session_of(struct mq_pg_store *self)
 {
@@ -75,6 +82,7 @@ static void committed(struct mq_pg_store *self)
         self->trouble.message[0] = '\0';
     }
     extend_lease(self);
+    self->commit_ns = mq_env_now_ns(self->env) - self->sent_ns;
     self->postgres->tenure.head.commits++;
     self->is_sending = false;
     mq_pg_batch_clear(&self->sending);
@@ -139,11 +147,14 @@ static bool read_results(struct mq_pg_store *self, bool *is_committed)
     bool ok = true;
     while (ok && self->is_sending && !*is_committed && !pq->isBusy(session->connection)) {
         PGresult *result = pq->getResult(session->connection);
-        *is_committed = result && pq->resultStatus(result) == PGRES_PIPELINE_SYNC;
-        ok = result ? *is_committed || pq->resultStatus(result) == PGRES_COMMAND_OK
+        ExecStatusType status = pq->resultStatus(result);
+        *is_committed = status == PGRES_PIPELINE_SYNC;
+        ok = result ? *is_committed || status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK
                     : pq->status(session->connection) == CONNECTION_OK;
         if (!ok) {
             mq_pg_note_failure(session, result);
+        } else if (status == PGRES_TUPLES_OK) {
+            mq_pg_batch_note_head(session, result);
         }
         pq->clear(result);
     }
@@ -250,6 +261,15 @@ static void report_halt(struct mq_pg_store *self)
     }
 }
 
+/* Being woken costs a third as much as a small commit on a quick server, so the loop stays up for
+ * the answer. */
+static void await_briskly(struct mq_pg_store *self)
+{
+    if (self->commit_ns < QUICK_NS && self->sending.size_bytes < SMALL_BYTES) {
+        self->postgres->env->native->awake_until_ns = self->sent_ns + QUICK_NS;
+    }
+}
+
 static void advance(void *context)
 {
     struct mq_pg_store *self = context;
@@ -264,6 +284,7 @@ static void advance(void *context)
     } else if (is_due && self->poll) {
         cut_batch(self);
         send_batch(self);
+        await_briskly(self);
     }
 }
 

@@ -29,7 +29,8 @@ struct mq_pg_store {
     struct mq_pg_head sent_head;
     struct mq_list sent_stowings;
     int64_t sent_ns;
-    uv_poll_t *poll; /* NULL while there is no session */
+    int64_t commit_ns; /* how long the last one took */
+    uv_poll_t *poll;   /* NULL while there is no session */
     int poll_events;
 
     struct mq_timer advance, leisure, retry, expiry;

@@ -9,6 +9,8 @@
 #include "broker/base/loop.h"
 #include "broker/wire/big_endian.h"
 
+#define DIVISION_BY_ZERO "22012"
+
 /* The planner must not trust statistics, since a queue's tables fill and empty within seconds. */
 static const char preparation[] =
     "SET search_path = \"%s\"; SET default_transaction_isolation = 'read committed';"
@@ -34,8 +36,12 @@ bool mq_pg_note_failure(struct mq_pg_session *session, const PGresult *result)
 {
     const struct mq_libpq *pq = &session->database->pq;
     const char *said = pq->resultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-    said = said ? said : pq->errorMessage(session->connection);
-    session->is_hopeless = is_lasting(pq->resultErrorField(result, PG_DIAG_SQLSTATE));
+    const char *state = pq->resultErrorField(result, PG_DIAG_SQLSTATE);
+    bool is_fenced = state && strcmp(state, DIVISION_BY_ZERO) == 0; /* see batch.c */
+    said = is_fenced ? "somebody else has changed mq_store"
+           : said    ? said
+                     : pq->errorMessage(session->connection);
+    session->is_hopeless = !is_fenced && is_lasting(state);
     mq_error_set(&session->error, "%s: %.*s", session->database->shown, (int)strcspn(said, "\n"),
                  said);
     mq_text_make_printable(session->error.message);

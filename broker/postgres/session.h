@@ -6,9 +6,10 @@
 
 struct mq_pg_session {
     const struct mq_pg_database *database;
-    int64_t patience_ns; /* with a server that is silent */
-    PGconn *connection;  /* NULL while closed */
-    PGresult *rows;      /* of the last query */
+    int64_t patience_ns;  /* with a server that is silent */
+    PGconn *connection;   /* NULL while closed */
+    PGresult *rows;       /* of the last query */
+    char head_address[6]; /* the `ctid` of the row of mq_store, for batches */
     struct mq_error error;
     bool is_hopeless; /* the last failure is one that trying again will not cure */
     bool has_connected;

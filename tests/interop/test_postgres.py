@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.postgres import postgres
+from tests.postgres import postgres, program
 from tests.support import BUILD, Broker, wait_until
 
 
@@ -137,6 +137,31 @@ def test_a_write_is_refused_if_the_store_is_not_as_it_was_left(server, stopped_b
     broker.await_log("listening on", times=2)
     assert reason in broker.log().partition("stepping down")[2]
     assert broker.connect().subscribe("q").bodies() == ["kept"]
+
+
+def test_commits_do_not_search_the_row_versions_that_a_backup_keeps(server, stopped_broker):
+    broker = stopped_broker.start(f"store: {server.url('backup')}\nlease: 600s")
+    with subprocess.Popen([program("psql"), "-XAtq", server.url()], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE, text=True) as backup:
+        print("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1;", file=backup.stdin, flush=True)
+        assert backup.stdout.readline() == "1\n"
+        client = broker.connect()
+        for _ in range(1500):
+            client.send("q", "m", persistent="true")
+        broker.stop()
+    wait_until(lambda: server.sql("SELECT n_tup_upd > 1500 FROM pg_stat_user_tables"
+                                  " WHERE relid = 'backup.mq_store'::regclass") == "t")
+    assert int(server.sql("SELECT heap_blks_hit FROM pg_statio_user_tables"
+                          " WHERE relid = 'backup.mq_store'::regclass")) < 1500 * 6
+
+
+def test_a_table_that_is_rewritten_costs_no_message(server, stopped_broker):
+    broker = stopped_broker.start(f"store: {server.url('rewritten')}\nlease: 600s")
+    client = broker.connect().send("q", "before", persistent="true")
+    server.sql("VACUUM FULL rewritten.mq_store")
+    client.send("q", "after", persistent="true")
+    assert "stepping down" not in broker.log()
+    assert broker.restart().connect().subscribe("q").bodies() == ["before", "after"]
 
 
 def test_a_primary_without_its_database_steps_down_and_returns_with_it(server, stopped_broker):
