@@ -1,9 +1,10 @@
 #include "scenarios/engine/expect.h"
 
 #include <math.h>
+#include <stdio.h>
 
-#include "broker/base/units.h"
 #include "scenarios/engine/places.h"
+#include "scenarios/engine/tally.h"
 
 static const char *relation(const struct mq_expect_plan *plan)
 {
@@ -113,9 +114,23 @@ double mq_expect_measure(const struct mq_scenario *scenario, const struct mq_exp
         return (double)mq_figures_sum(&result->figures, plan->subject).received;
     case MQ_EXPECT_RECOVERY:
         return measure_recovery(scenario, plan, result);
+    case MQ_EXPECT_TALLY:
+        return mq_tally_count(plan->index, plan->subject, result);
     default:
         return NAN;
     }
+}
+
+struct mq_shown mq_expect_show(const struct mq_expect_plan *plan, double value)
+{
+    if (plan->kind == MQ_EXPECT_THROUGHPUT) {
+        struct mq_shown shown;
+        snprintf(shown.text, sizeof shown.text, "%.*f/s", value < 10 ? 3 : 1, value);
+        return shown;
+    }
+    return plan->kind == MQ_EXPECT_LATENCY || plan->kind == MQ_EXPECT_RECOVERY
+               ? mq_show_duration((int64_t)value)
+               : mq_show_count((uint64_t)value);
 }
 
 static void append(char **text, char *more)
@@ -130,9 +145,12 @@ static char *describe_bound(const struct mq_expect_plan *plan)
 {
     switch (plan->kind) {
     case MQ_EXPECT_LATENCY:
-        return mq_format("%s latency%s%s to %s at most %s", plan->key,
+        return mq_format("%s latency%s%s to %s %s%s%s %s", plan->key,
                          plan->from_name ? " from " : "", plan->from_name ? plan->from_name : "",
-                         plan->subject_name, mq_show_duration((int64_t)plan->most).text);
+                         plan->subject_name, isinf(plan->least) ? "at most" : "between ",
+                         isinf(plan->least) ? "" : mq_show_duration((int64_t)plan->least).text,
+                         isinf(plan->least) ? "" : " and",
+                         mq_show_duration((int64_t)plan->most).text);
     case MQ_EXPECT_BACKLOG:
         return mq_format("backlog of %s peaks at %s %s", plan->subject_name,
                          isinf(plan->most) ? "no less than" : "no more than",
@@ -148,6 +166,11 @@ static char *describe_bound(const struct mq_expect_plan *plan)
                          plan->subject_name ? plan->subject_name : "some client",
                          plan->sending ? "sends" : "receives", relation(plan),
                          mq_show_duration((int64_t)bound(plan)).text);
+    case MQ_EXPECT_TALLY:
+        return mq_format(
+            "%s %s %s %s%s%s", relation(plan), mq_show_count((uint64_t)bound(plan)).text,
+            bound(plan) == 1 ? "message" : "messages", mq_tally_words[plan->index].phrase,
+            plan->subject_name ? " by " : "", plan->subject_name ? plan->subject_name : "");
     case MQ_EXPECT_WITNESSED:
         return mq_format("%s is witnessed", mq_situation_names[plan->index]);
     default:
@@ -175,17 +198,16 @@ static struct mq_expectation_result judge_figure(const struct mq_scenario *scena
                        : mq_expect_measure(scenario, plan, result);
     struct mq_expectation_result outcome = {verdict_of(plan, value), mq_expect_describe(plan),
                                             NULL};
-    if (isnan(value)) {
+    if (isnan(value) && plan->kind == MQ_EXPECT_TALLY) {
+        outcome.verdict = MQ_INCONCLUSIVE;
+        outcome.observed = mq_format("the queues could not be swept");
+    } else if (isnan(value)) {
         outcome.observed = mq_format("no such message arrived");
     } else if (plan->kind == MQ_EXPECT_RECOVERY && value == 0) {
         outcome.verdict = MQ_SKIPPED;
         outcome.observed = mq_format("the faults were skipped");
-    } else if (plan->kind == MQ_EXPECT_LATENCY || plan->kind == MQ_EXPECT_RECOVERY) {
-        outcome.observed = mq_format("%s", mq_show_duration((int64_t)value).text);
-    } else if (plan->kind == MQ_EXPECT_THROUGHPUT) {
-        outcome.observed = mq_format("%.*f/s", value < 10 ? 3 : 1, value);
     } else {
-        outcome.observed = mq_format("%s", mq_show_count((uint64_t)value).text);
+        outcome.observed = mq_format("%s", mq_expect_show(plan, value).text);
     }
     if (plan->kind == MQ_EXPECT_BACKLOG) {
         append(&outcome.observed, mq_format(" at %s", mq_show_duration(peak_ns).text));

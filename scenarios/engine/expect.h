@@ -2,6 +2,7 @@
 #ifndef MQ_ENGINE_EXPECT_H
 #define MQ_ENGINE_EXPECT_H
 
+#include "broker/base/units.h"
 #include "conformance/result.h"
 #include "scenarios/engine/scenario.h"
 
@@ -16,6 +17,13 @@ double mq_expect_measure(const struct mq_scenario *scenario, const struct mq_exp
 
 /* "p99 latency to billing at most 50 ms", for the caller to free. */
 char *mq_expect_describe(const struct mq_expect_plan *plan);
+
+/* "50 ms" or "1,200": a value from mq_expect_measure that is a number. */
+struct mq_shown mq_expect_show(const struct mq_expect_plan *plan, double value);
+
+/* A lesson's `change`, if the params are set as it says; else NULL. Its `expect` then stands in for
+ * the scenario's. */
+const struct mq_node *mq_expect_change_made(const struct mq_node *root);
 
 /* Whether a `recovery` expectation is about that fault. */
 bool mq_expect_recovers_from(const struct mq_expect_plan *plan, const struct mq_fault_plan *fault);

@@ -9,7 +9,7 @@
 struct sections {
     const char *name, *about;
     int64_t seed, patience_ns;
-    const struct mq_node *params, *brokers, *defaults, *clients, *timeline, *expect;
+    const struct mq_node *params, *brokers, *defaults, *clients, *timeline, *expect, *lesson;
     struct network {
         int64_t latency_ns;
         double bandwidth;
@@ -38,6 +38,7 @@ static const struct mq_field section_fields[] = {
     {MQ_FIELD("clients", NODE, struct sections, clients), .required = true},
     {MQ_FIELD("timeline", NODE, struct sections, timeline)},
     {MQ_FIELD("expect", NODE, struct sections, expect)},
+    {MQ_FIELD("lesson", NODE, struct sections, lesson)},
     {MQ_FIELD("patience", DURATION, struct sections, patience_ns), .least = 1e9},
     {0},
 };

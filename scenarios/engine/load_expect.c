@@ -4,11 +4,12 @@
 #include "broker/base/suggest.h"
 #include "scenarios/engine/expect.h"
 #include "scenarios/engine/load.h"
+#include "scenarios/engine/tally.h"
 
 enum { BOUNDS_MAX = 7 };
 
 struct expect_keys {
-    const struct mq_node *subject, *from, *during;
+    const struct mq_node *subject, *from, *during, *latencies[BOUNDS_MAX];
     int64_t bounds[BOUNDS_MAX];
     double rates[2];
 };
@@ -18,18 +19,18 @@ struct expect_keys {
         MQ_FIELD(name, kind, struct expect_keys, bounds[index])                                    \
     }
 
-/* In each table the bounds come last. */
+/* In each table the bounds come last, after whatever lies before `latencies`. */
 static const struct mq_field latency_fields[] = {
     {MQ_FIELD("to", NODE, struct expect_keys, subject), .required = true},
     {MQ_FIELD("from", NODE, struct expect_keys, from)},
     {MQ_FIELD("during", NODE, struct expect_keys, during)},
-    BOUND("mean", DURATION, 0),
-    BOUND("p50", DURATION, 1),
-    BOUND("p90", DURATION, 2),
-    BOUND("p95", DURATION, 3),
-    BOUND("p99", DURATION, 4),
-    BOUND("p999", DURATION, 5),
-    BOUND("max", DURATION, 6),
+    {MQ_FIELD("mean", NODE, struct expect_keys, latencies[0])},
+    {MQ_FIELD("p50", NODE, struct expect_keys, latencies[1])},
+    {MQ_FIELD("p90", NODE, struct expect_keys, latencies[2])},
+    {MQ_FIELD("p95", NODE, struct expect_keys, latencies[3])},
+    {MQ_FIELD("p99", NODE, struct expect_keys, latencies[4])},
+    {MQ_FIELD("p999", NODE, struct expect_keys, latencies[5])},
+    {MQ_FIELD("max", NODE, struct expect_keys, latencies[6])},
     {0},
 };
 static const double quantiles[BOUNDS_MAX] = {-1, 0.5, 0.9, 0.95, 0.99, 0.999, 1};
@@ -63,6 +64,15 @@ static const struct mq_field recovery_fields[] = {
     {MQ_FIELD("during", NODE, struct expect_keys, during)},
     BOUND("at_most", DURATION, 0),
     BOUND("at_least", DURATION, 1),
+    {0},
+};
+
+/* A tally of the whole run takes this from its second row on. */
+static const struct mq_field tally_fields[] = {
+    {MQ_FIELD("by", NODE, struct expect_keys, subject)},
+    BOUND("exactly", NUMBER, 0),
+    BOUND("at_least", NUMBER, 1),
+    BOUND("at_most", NUMBER, 2),
     {0},
 };
 
@@ -105,7 +115,9 @@ static bool load_subjects(struct mq_loader *loader, const struct expect_keys *ke
         return false;
     }
     plan->sending = !client->receive.from && !client->reply.from && !client->request.to;
-    if (plan->sending && plan->kind != MQ_EXPECT_THROUGHPUT && plan->kind != MQ_EXPECT_RECOVERY) {
+    bool counts_sends = plan->kind == MQ_EXPECT_TALLY && plan->index < MQ_TALLY_REPEATED;
+    if (plan->sending && plan->kind != MQ_EXPECT_THROUGHPUT && plan->kind != MQ_EXPECT_RECOVERY &&
+        !counts_sends) {
         return MQ_NODE_FAIL(keys->subject, loader->error, "'%s' receives nothing", client->name);
     }
     if (!keys->from) {
@@ -120,15 +132,34 @@ static bool load_subjects(struct mq_loader *loader, const struct expect_keys *ke
                          client->name));
 }
 
-static bool load_figure(struct mq_loader *loader, enum mq_expect_kind kind,
+/* A time that it must not pass, or a range that it must lie in. */
+static bool load_latency(struct mq_loader *loader, const struct mq_node *node, const char *key,
+                         struct mq_expect_plan *plan)
+{
+    int64_t least_ns = 0;
+    int64_t most_ns = 0;
+    bool is_range = strstr(node->text, "..");
+    bool ok = is_range
+                  ? mq_range_read(node, &least_ns, &most_ns, loader->error)
+                  : mq_field_read(node, &(struct mq_field){.key = key, .type = MQ_FIELD_DURATION},
+                                  &most_ns, loader->error);
+    plan->least = is_range ? (double)least_ns : -INFINITY;
+    plan->most = (double)most_ns;
+    return ok;
+}
+
+static bool load_figure(struct mq_loader *loader, struct mq_expect_plan plan,
                         const struct mq_pair *pair)
 {
-    static const struct mq_field *const tables[] = {
-        latency_fields, backlog_fields, throughput_fields, received_fields, recovery_fields};
+    static const struct mq_field *const tables[] = {latency_fields,    backlog_fields,
+                                                    throughput_fields, received_fields,
+                                                    recovery_fields,   tally_fields};
+    enum mq_expect_kind kind = plan.kind;
+    const struct mq_field *first =
+        tables[kind] + (kind == MQ_EXPECT_TALLY && plan.index >= MQ_TALLY_LOST);
     struct expect_keys keys = {0};
-    struct mq_expect_plan plan = {.kind = kind, .during = MQ_ALWAYS};
     if (!mq_node_expect(pair->value, MQ_NODE_MAP, pair->key->text, loader->error) ||
-        !mq_fields_read(pair->value, tables[kind], &keys, loader->error) ||
+        !mq_fields_read(pair->value, first, &keys, loader->error) ||
         !load_subjects(loader, &keys, &plan) ||
         (keys.during &&
          !mq_range_read(keys.during, &plan.during.from_ns, &plan.during.until_ns, loader->error))) {
@@ -144,8 +175,7 @@ static bool load_figure(struct mq_loader *loader, enum mq_expect_kind kind,
                             "there is no fault of a broker to recover from%s",
                             keys.during ? " in that time" : "");
     }
-    const struct mq_field *first = tables[kind];
-    while (first->type == MQ_FIELD_NODE) {
+    while (first->offset < offsetof(struct expect_keys, latencies)) {
         first++;
     }
     size_t before = loader->scenario->expectations.count;
@@ -157,7 +187,11 @@ static bool load_figure(struct mq_loader *loader, enum mq_expect_kind kind,
         plan.quantile = quantiles[field - first];
         plan.least = floor || strcmp(field->key, "exactly") == 0 ? bound : -INFINITY;
         plan.most = floor ? INFINITY : bound;
-        if (mq_node_get(pair->value, field->key)) {
+        const struct mq_node *given = mq_node_get(pair->value, field->key);
+        if (given && kind == MQ_EXPECT_LATENCY && !load_latency(loader, given, field->key, &plan)) {
+            return false;
+        }
+        if (given) {
             MQ_PUSH(loader->scenario->expectations) = plan;
         }
     }
@@ -186,30 +220,77 @@ static bool load_words(struct mq_loader *loader, enum mq_expect_kind kind,
     return mq_node_count(node) || MQ_NODE_FAIL(node, loader->error, "name at least one %s", what);
 }
 
+static bool load_kind(struct mq_loader *loader, const struct mq_pair *pair, const char *label)
+{
+    static const char *const kinds[] = {"latency",  "backlog",  "throughput",
+                                        "received", "recovery", [MQ_EXPECT_WITNESSED] = "witnessed",
+                                        "violates"};
+    struct mq_suggest suggest = {.typed = mq_slice_of(pair->key->text)};
+    for (uint32_t kind = 0; kind < MQ_COUNT(kinds); kind++) {
+        for (uint32_t i = 0; i < (kinds[kind] ? 1 : MQ_TALLIES); i++) {
+            const char *key = kinds[kind] ? kinds[kind] : mq_tally_words[i].key;
+            struct mq_expect_plan plan = {
+                .kind = kind, .label = label, .index = i, .during = MQ_ALWAYS};
+            if (strcmp(pair->key->text, key) == 0) {
+                return kind < MQ_EXPECT_WITNESSED ? load_figure(loader, plan, pair)
+                                                  : load_words(loader, kind, pair->value);
+            }
+            mq_suggest_offer(&suggest, key);
+        }
+    }
+    mq_suggest_fail(&suggest, "expectation", loader->error);
+    mq_node_locate(pair->key, loader->error);
+    return false;
+}
+
 static bool load_entry(struct mq_loader *loader, const struct mq_node *node)
 {
-    static const char *const kinds[] = {"latency",  "backlog",   "throughput", "received",
-                                        "recovery", "witnessed", "violates",   NULL};
-    if (!mq_node_expect(node, MQ_NODE_MAP, "an expectation", loader->error)) {
+    const struct mq_node *label = mq_node_get(node, "as");
+    if (!mq_node_expect(node, MQ_NODE_MAP, "an expectation", loader->error) ||
+        (label && !mq_node_expect(label, MQ_NODE_TEXT, "as", loader->error))) {
         return false;
+    }
+    if (label && (node->children.count != 2 || mq_node_get(node, "witnessed") ||
+                  mq_node_get(node, "violates"))) {
+        return MQ_NODE_FAIL(
+            label, loader->error,
+            "'as' names the figure of one expectation beside it, such as 'received'");
     }
     MQ_EACH(pair, node->children)
     {
-        int kind = mq_suggest_choose(kinds, pair->key->text, "expectation", loader->error);
-        if (kind < 0) {
-            mq_node_locate(pair->key, loader->error);
-            return false;
-        }
-        if (!(kind < MQ_EXPECT_WITNESSED ? load_figure(loader, kind, pair)
-                                         : load_words(loader, kind, pair->value))) {
+        if (strcmp(pair->key->text, "as") != 0 &&
+            !load_kind(loader, pair, label ? label->text : NULL)) {
             return false;
         }
     }
     return true;
 }
 
+const struct mq_node *mq_expect_change_made(const struct mq_node *root)
+{
+    const struct mq_node *change = mq_node_get(mq_node_get(root, "lesson"), "change");
+    const struct mq_node *setting = mq_node_get(change, "set");
+    const struct mq_node *params = mq_node_get(root, "params");
+    if (!setting || !params) {
+        return NULL;
+    }
+    struct mq_slice value = mq_slice_of(setting->text);
+    struct mq_slice name = mq_slice_split(&value, '=');
+    MQ_EACH(pair, params->children)
+    {
+        if (pair->key && value.data && mq_slice_equal(name, mq_slice_of(pair->key->text)) &&
+            pair->value->kind == MQ_NODE_TEXT &&
+            mq_slice_equal(value, mq_slice_of(pair->value->text))) {
+            return change;
+        }
+    }
+    return NULL;
+}
+
 bool mq_load_expectations(struct mq_loader *loader, const struct mq_node *expect)
 {
+    const struct mq_node *change = expect ? mq_expect_change_made(loader->scenario->root) : NULL;
+    expect = change ? mq_node_get(change, "expect") : expect;
     for (size_t i = 0; i < mq_node_count(expect); i++) {
         if (!load_entry(loader, mq_node_at(expect, i))) {
             return false;

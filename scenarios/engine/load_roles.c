@@ -60,6 +60,7 @@ static const struct mq_field reply_fields[] = {
     {MQ_FIELD("selector", NODE, struct receive_keys, selector)},
     {MQ_FIELD("durable", FLAG, struct receive_keys, plan.durable)},
     {MQ_FIELD("exclusive", FLAG, struct receive_keys, plan.exclusive)},
+    {MQ_FIELD("idempotent", FLAG, struct receive_keys, plan.idempotent)},
     {MQ_FIELD("priority", NUMBER, struct receive_keys, plan.priority), .most = INT8_MAX},
     {MQ_FIELD("reject", SHARE, struct receive_keys, plan.reject)},
     {0},

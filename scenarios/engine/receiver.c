@@ -154,6 +154,27 @@ static uint32_t send_onward(struct mq_receiver *receiver, const struct mq_arriva
     return mq_recorder_send(recorder_of(receiver), send, size_bytes, true, false, &receiver->role);
 }
 
+/* An idempotent receiver skips an origin once the broker has confirmed what it sent on for that. */
+static uint32_t send_onward_once(struct mq_receiver *receiver, const struct mq_arrival *arrival,
+                                 uint32_t transaction)
+{
+    if (!receiver->plan.idempotent) {
+        return send_onward(receiver, arrival, transaction);
+    }
+    const struct mq_history *history = history_of(receiver);
+    uint32_t origin =
+        history->sends.items[history->deliveries.items[arrival->delivery].send].origin;
+    struct {
+        struct mq_map_node in_map;
+        uint32_t send;
+    } *record = mq_map_obtain(&receiver->sent_on, MQ_KEY(origin), sizeof *record);
+    if (history->sends.items[record->send].outcome == MQ_OK) {
+        return 0;
+    }
+    record->send = send_onward(receiver, arrival, transaction);
+    return record->send;
+}
+
 static struct mq_slice handle_in_hand(const struct mq_receiver *receiver)
 {
     return (struct mq_slice){receiver->handles.data + receiver->worked_handle_bytes,
@@ -165,7 +186,7 @@ static void transact(struct mq_receiver *receiver, struct mq_arrival *arrival, b
     struct mq_recorder *recorder = recorder_of(receiver);
     bool is_branch = receiver->plan.ack == MQ_ACK_XA;
     uint32_t transaction = mq_recorder_begin(recorder, is_branch);
-    send_onward(receiver, arrival, transaction);
+    send_onward_once(receiver, arrival, transaction);
     struct mq_slice handle = handle_in_hand(receiver);
     struct mq_settle settle = {&arrival->delivery, 1,           handle, handle,
                                MQ_CLIENT_ACCEPTS,  transaction, true};
@@ -203,7 +224,7 @@ static void finish_work(struct mq_receiver *receiver)
     if (receiver->plan.ack >= MQ_ACK_TRANSACTED) {
         transact(receiver, arrival, poison);
     } else {
-        arrival->onward_send = poison ? 0 : send_onward(receiver, arrival, 0);
+        arrival->onward_send = poison ? 0 : send_onward_once(receiver, arrival, 0);
         arrival->settlement = receiver->plan.ack == MQ_ACK_IMMEDIATE ? MQ_KEPT
                               : poison                               ? MQ_REJECTED
                                                                      : MQ_ACKED;
@@ -279,6 +300,7 @@ void mq_receiver_init(struct mq_receiver *receiver, struct mq_actor *actor,
 void mq_receiver_fini(struct mq_receiver *receiver)
 {
     mq_receiver_connection_lost(receiver);
+    mq_map_clear(&receiver->sent_on);
     free(receiver->durables);
     free(receiver->durable_name);
 }

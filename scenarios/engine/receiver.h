@@ -34,6 +34,8 @@ struct mq_receiver {
     bool working;
     struct mq_timer work;
 
+    struct mq_map sent_on; /* if it is idempotent: by origin, what it last sent on for that */
+
     mq_rows unacked; /* that the next cumulative ack will cover */
     struct mq_buffer first_handle, last_handle;
     struct mq_timer lazy_ack;

@@ -75,7 +75,7 @@ struct mq_receive_plan {
     int64_t prefetch, priority;
     struct mq_distribution work;
     const char *selector; /* NULL if none */
-    bool durable, exclusive;
+    bool durable, exclusive, idempotent;
     double reject;
     uint32_t forward_to;
     struct mq_distribution size; /* of what it sends on or back */
@@ -178,6 +178,7 @@ enum mq_expect_kind {
     MQ_EXPECT_THROUGHPUT,
     MQ_EXPECT_RECEIVED,
     MQ_EXPECT_RECOVERY,
+    MQ_EXPECT_TALLY,
     MQ_EXPECT_WITNESSED,
     MQ_EXPECT_VIOLATES
 };
@@ -185,13 +186,14 @@ enum mq_expect_kind {
 /* One bound on one figure; an entry of `expect` that gives several becomes several of these. */
 struct mq_expect_plan {
     enum mq_expect_kind kind;
-    const char *key; /* p99, at_most, ... */
+    const char *key;   /* p99, at_most, ... */
+    const char *label; /* by which a lesson's text quotes the figure, or NULL */
     double least, most;
     double quantile; /* of a latency; below 0 for the mean */
     const char *subject_name, *from_name;
     struct mq_clients subject, from; /* `from` may be none */
     bool sending;                    /* the throughput is that of confirmed sends */
-    uint32_t index;                  /* the place, situation or check */
+    uint32_t index;                  /* the place, tally, situation or check */
     struct mq_window during;
 };
 
