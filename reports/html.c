@@ -1,8 +1,9 @@
-/* report.html: one page that needs no other file, no script and no network. */
+/* report.html: one page that needs no other file and no network. */
 #include <inttypes.h>
 
 #include "broker/base/units.h"
 #include "reports/plots.h"
+#include "reports/replay.h"
 #include "reports/reports.h"
 #include "reports/topology.h"
 
@@ -73,7 +74,8 @@ static void put_violation(const struct mq_result *result, enum mq_check check,
         }
         mq_buffer_add_text(page, ".</p>\n");
     }
-    mq_buffer_add_text(page, "</section>\n");
+    mq_buffer_printf(page, "<p><a href=\"#replay-%s\">Watch it in the replay</a></p></section>\n",
+                     mq_check_names[check]);
 }
 
 static void put_verdicts(const struct mq_result *result, struct mq_buffer *page)
@@ -83,7 +85,12 @@ static void put_verdicts(const struct mq_result *result, struct mq_buffer *page)
         const struct mq_finding *finding = &result->judgement.findings[check];
         mq_buffer_printf(page, "<div><h3>%s</h3>", mq_check_names[check]);
         put_badge(page, finding->verdict, finding->violations && result->meant_to_fail[check]);
-        mq_page_put(page, "<p>", mq_check_promises[check], "</p></div>\n");
+        mq_page_put(page, "<p>", mq_check_promises[check], "");
+        if (finding->violations) {
+            mq_buffer_printf(page, " <a href=\"#replay-%s\">Watch it break</a>",
+                             mq_check_names[check]);
+        }
+        mq_buffer_add_text(page, "</p></div>\n");
     }
     mq_buffer_add_text(page, "</div></section>\n");
     if (!result->expectations.count) {
@@ -189,13 +196,14 @@ void mq_report_html(const struct mq_summary *summary, const struct mq_page_parts
                     struct mq_buffer *output)
 {
     const struct mq_result *result = summary->result;
-    mq_page_begin(output, result->scenario, parts->style);
+    mq_page_begin_scripted(output, result->scenario, parts->style, parts->script);
     put_header(summary, output);
     for (int check = 0; check < MQ_CHECKS; check++) {
         if (result->judgement.findings[check].violations) {
             put_violation(result, check, output);
         }
     }
+    mq_replay_put(result, summary->scenario, summary->scenario != NULL, output);
     put_verdicts(result, output);
     if (summary->scenario) {
         mq_topology_put(summary->scenario, output);

@@ -1,5 +1,10 @@
 #include "reports/page.h"
 
+#include <openssl/sha.h>
+
+#include "broker/base/map.h"
+#include "broker/wire/http_text.h"
+
 void mq_put_markup(struct mq_buffer *output, const char *text)
 {
     for (; *text; text++) {
@@ -20,16 +25,35 @@ void mq_page_put(struct mq_buffer *page, const char *before, const char *text, c
     mq_buffer_add_text(page, after);
 }
 
-void mq_page_begin(struct mq_buffer *page, const char *title, struct mq_slice style)
+void mq_page_begin_scripted(struct mq_buffer *page, const char *title, struct mq_slice style,
+                            struct mq_slice script)
 {
     mq_buffer_add_text(page,
                        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                       "style-src 'unsafe-inline'\">\n");
-    mq_page_put(page, "<title>", title, " &middot; mqlab</title>\n<style>\n");
+                       "base-uri 'none'; form-action 'none'; style-src 'unsafe-inline'");
+    if (script.size) {
+        unsigned char digest[SHA256_DIGEST_LENGTH];
+        SHA256((const unsigned char *)script.data, script.size, digest);
+        mq_buffer_add_text(page, "; script-src 'sha256-");
+        mq_http_put_base64(page, MQ_KEY(digest));
+        mq_buffer_add_byte(page, '\'');
+    }
+    mq_page_put(page, "\">\n<title>", title, " &middot; mqlab</title>\n<style>\n");
     mq_buffer_add_slice(page, style);
-    mq_buffer_add_text(page, "</style>\n</head>\n<body>\n<main>\n");
+    mq_buffer_add_text(page, "</style>\n");
+    if (script.size) {
+        mq_buffer_add_text(page, "<script type=\"module\">");
+        mq_buffer_add_slice(page, script);
+        mq_buffer_add_text(page, "</script>\n");
+    }
+    mq_buffer_add_text(page, "</head>\n<body>\n<main>\n");
+}
+
+void mq_page_begin(struct mq_buffer *page, const char *title, struct mq_slice style)
+{
+    mq_page_begin_scripted(page, title, style, (struct mq_slice){0});
 }
 
 void mq_page_put_header(struct mq_buffer *page, const char *kind, const char *title,
@@ -63,12 +87,18 @@ void mq_page_end(struct mq_buffer *page)
     mq_buffer_add_text(page, "</main>\n</body>\n</html>\n");
 }
 
-bool mq_page_load_style(const char *assets_folder, struct mq_buffer *style, struct mq_error *error)
+bool mq_page_load_asset(const char *assets_folder, const char *name, struct mq_buffer *contents,
+                        struct mq_error *error)
 {
-    char *path = mq_format("%s/report.css", assets_folder);
-    bool loaded = mq_buffer_load(style, path, 1 << 20, error);
+    char *path = mq_format("%s/%s", assets_folder, name);
+    bool loaded = mq_buffer_load(contents, path, 1 << 20, error);
     free(path);
     return loaded;
+}
+
+bool mq_page_load_style(const char *assets_folder, struct mq_buffer *style, struct mq_error *error)
+{
+    return mq_page_load_asset(assets_folder, "report.css", style, error);
 }
 
 bool mq_report_save(struct mq_buffer *contents, const char *folder, const char *name,

@@ -11,6 +11,10 @@ void mq_put_markup(struct mq_buffer *output, const char *text);
 void mq_page_put(struct mq_buffer *page, const char *before, const char *text, const char *after);
 
 void mq_page_begin(struct mq_buffer *page, const char *title, struct mq_slice style);
+/* The script runs once the page has been read, and is the only one that may. It must not contain
+ * "</script" or "<!--". */
+void mq_page_begin_scripted(struct mq_buffer *page, const char *title, struct mq_slice style,
+                            struct mq_slice script);
 void mq_page_put_header(struct mq_buffer *page, const char *kind, const char *title,
                         const char *about);
 
@@ -24,7 +28,9 @@ void mq_page_put_tile(struct mq_buffer *page, const char *value, const char *lab
 void mq_page_put_bar(struct mq_buffer *page, double share);
 void mq_page_end(struct mq_buffer *page);
 
-/* Appends the style sheet. */
+/* Appends a file of the assets, or the style sheet. */
+bool mq_page_load_asset(const char *assets_folder, const char *name, struct mq_buffer *contents,
+                        struct mq_error *error);
 bool mq_page_load_style(const char *assets_folder, struct mq_buffer *style, struct mq_error *error);
 
 /* Writes a file of a report, and empties the buffer. */

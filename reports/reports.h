@@ -12,7 +12,7 @@ void mq_report_junit(const struct mq_summary *summary, struct mq_buffer *output)
 void mq_terminal_put_cell(struct mq_buffer *output, int width, const char *text);
 
 struct mq_page_parts {
-    struct mq_slice style;
+    struct mq_slice style, script;
     const char *command;       /* that repeats the run */
     const char *plots_folder;  /* where mq_plots_draw left them */
     const char *plots_trouble; /* why there are none, or NULL */

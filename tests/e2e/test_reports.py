@@ -24,7 +24,7 @@ def test_the_page_stands_alone_and_does_not_grow_with_the_run(run, tmp_path):
         page = (tmp_path / "out/report.html").read_text()
         sizes.append(len(page))
     assert page.count("<svg") == len(PLOTS) and "crash: main" in page
-    assert not re.search(r"<script|<link|<img|src=|href=.http", page)
+    assert not re.search(r"<link|<img|src=|href=.http|fetch\(|import", page)
     assert sizes[1] < sizes[0] * 1.2
     for name in PLOTS:
         ElementTree.parse(tmp_path / f"out/{name}.svg")
