@@ -27,7 +27,8 @@ objects = $(patsubst %,$(OUT)/obj/%.o,$(basename $(1)))
 # Debian ships llhttp as C sources.
 LLHTTP = $(wildcard /usr/share/llhttp/*.c)
 POSTGRES = $(wildcard broker/postgres/*.c) cli/store_access.c
-BROKER = $(filter-out $(POSTGRES),$(wildcard broker/*/*.c)) $(LLHTTP:/usr/share/%=%)
+PAGES = $(sort $(wildcard $(addprefix broker/admin/pages/*.,html css js svg)))
+BROKER = $(filter-out $(POSTGRES),$(wildcard broker/*/*.c)) $(LLHTTP:/usr/share/%=%) pages.c
 HARNESS = $(wildcard sim/*.c sim/*.cpp conformance/*.c conformance/*/*.c scenarios/*/*.c reports/*.c)
 DAEMON = cli/mqlabd.c cli/examine_store.c cli/hash_password.c cli/copy_store.c $(POSTGRES)
 COMMANDS = $(filter-out $(DAEMON),$(wildcard cli/*.c))
@@ -82,7 +83,7 @@ lint:
 	$(PYTHON) tools/folder_rule.py
 	$(PYTHON) -m flake8 tools tests
 	$(PYTHON) -m mypy --strict tools/*.py
-	shellcheck tools/need tools/lint_others tools/npm_install .ci/run
+	shellcheck tools/need tools/embed_pages tools/lint_others tools/npm_install .ci/run
 	tools/lint_others
 	@checkstyle -c tests/checkstyle.xml $(shell find tests -name '*.java')
 	$(PYTHON) -m tests.java
@@ -124,6 +125,12 @@ $(OUT)/share: Makefile
 $(OUT)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu11 $(COMPILE) $(CFLAGS) -c -o $@ $<
+
+# The console's files are compiled into the broker. Their folder changes when one is removed.
+$(OUT)/obj/pages.o: $(PAGES) $(wildcard broker/admin/pages) broker/admin/page.h tools/embed_pages Makefile
+	@mkdir -p $(@D)
+	@tools/embed_pages $(PAGES) > $(@:.o=.c)
+	@$(CC) -std=gnu11 $(PREPROCESS) $(WARNINGS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(OUT)/obj/llhttp/%.o: /usr/share/llhttp/%.c Makefile
 	@mkdir -p $(@D)

@@ -20,3 +20,15 @@ def broker(stopped_broker):
 @pytest.fixture
 def run(tmp_path):
     return partial(run_scenario, tmp_path)
+
+
+@pytest.fixture
+def stopped_console(tmp_path):
+    broker = Broker(tmp_path, ("stomp", "http", "mqtt", "tcp"))
+    yield broker
+    broker.stop()
+
+
+@pytest.fixture
+def console(stopped_console):
+    return stopped_console.start()

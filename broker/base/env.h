@@ -45,7 +45,8 @@ struct mq_stream {
     struct mq_buffer output; /* append a frame here, then call mq_stream_send */
     size_t queued_bytes;     /* taken from `output` and not yet sent */
     bool awaits_drain;
-    bool held; /* see mq_stream_hold */
+    bool held;       /* see mq_stream_hold */
+    char remote[56]; /* the address and port of an accepted stream's peer; may be empty */
 };
 
 struct mq_listener {

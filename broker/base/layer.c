@@ -137,6 +137,7 @@ struct mq_layer *mq_layer_new(const struct mq_layer_calls *calls, struct mq_stre
     struct mq_layer *layer = mq_alloc(calls->size_bytes);
     layer->stream = (struct mq_stream){
         .env = lower->env, .calls = &stream_calls, .certified_name = lower->certified_name};
+    memcpy(layer->stream.remote, lower->remote, sizeof lower->remote);
     layer->calls = calls;
     layer->lower = lower;
     layer->announces = connecting;

@@ -4,7 +4,7 @@
 #include "broker/core/page.h"
 
 /* A page of large messages ends early, since a bundle takes whole pages. */
-enum { PAGE_MESSAGE_BYTES = 1 << 20, RANK_PRIORITY_SHIFT = 58 };
+enum { PAGE_MESSAGE_BYTES = 1 << 20 };
 
 static size_t page_bytes(bool is_anchor)
 {
@@ -35,9 +35,9 @@ struct mq_entry *mq_page_add(struct mq_page *page, struct mq_message *message)
     return entry;
 }
 
-void mq_page_seal(struct mq_page *page)
+void mq_page_skip_to(struct mq_page *page, uint32_t slot)
 {
-    while (page->used < MQ_PAGE_ENTRIES) {
+    while (page->used < slot) {
         page->entries[page->used++] = (struct mq_entry){.state = MQ_ENTRY_GONE};
     }
 }
@@ -114,6 +114,8 @@ struct mq_entry *mq_backlog_any(const struct mq_backlog *backlog)
 void mq_backlog_fini(struct mq_backlog *backlog, struct mq_budget *budget)
 {
     mq_list_remove(&backlog->in_grown);
+    while (mq_list_shift(&backlog->cursors)) { /* of walks, which notice that */
+    }
     mq_bundles_drop_cold(backlog, NULL, budget);
     for (struct mq_entry *entry; (entry = mq_backlog_any(backlog));) {
         mq_backlog_remove(entry, budget);
@@ -130,20 +132,9 @@ struct mq_backlog *mq_entry_backlog(const struct mq_entry *entry)
     return entry->page->backlog;
 }
 
-static uint64_t offset_of(const struct mq_page *page, uint64_t slot)
-{
-    return page ? page->number * MQ_PAGE_ENTRIES + slot : 0;
-}
-
-static uint64_t entry_offset(const struct mq_entry *entry)
-{
-    return offset_of(entry->page, (uint64_t)(entry - entry->page->entries));
-}
-
 int64_t mq_entry_rank(const struct mq_entry *entry)
 {
-    uint64_t lane = MQ_PRIORITIES - 1 - entry->message->head.priority;
-    return (int64_t)(lane << RANK_PRIORITY_SHIFT | entry_offset(entry));
+    return mq_rank_of(entry->message->head.priority, mq_entry_offset(entry));
 }
 
 void mq_entry_add_ticket(struct mq_entry *entry, struct mq_heap *heap, int64_t key)
@@ -211,7 +202,7 @@ void mq_cursor_start(struct mq_cursor *cursor, struct mq_backlog *backlog)
 bool mq_cursor_has_passed(const struct mq_cursor *cursor, const struct mq_entry *entry)
 {
     const struct mq_place *place = &cursor->places[entry->message->head.priority];
-    return entry_offset(entry) < offset_of(place->page, place->slot);
+    return mq_entry_offset(entry) < mq_page_offset(place->page, place->slot);
 }
 
 /* The entry at a place, which first moves on to the next page if it has to. */

@@ -72,7 +72,7 @@ void mq_backlog_fini(struct mq_backlog *backlog, struct mq_budget *budget);
 
 struct mq_backlog *mq_entry_backlog(const struct mq_entry *entry);
 
-/* Entries are delivered in rising order of this. */
+/* Entries are delivered in rising order of this. It stays the same when the entry is paged. */
 int64_t mq_entry_rank(const struct mq_entry *entry);
 
 void mq_entry_add_ticket(struct mq_entry *entry, struct mq_heap *heap, int64_t key);

@@ -7,6 +7,7 @@ struct item {
     uint32_t size_bytes;
     uint16_t deliveries;
     uint16_t maybe_seen;
+    uint64_t offset; /* in its lane, until the broker restarts */
 };
 
 #define EACH_LIVE(entry, page)                                                                     \
@@ -112,7 +113,8 @@ static void write_page(struct mq_bundle *bundle, struct mq_page *page, struct mq
     EACH_LIVE(entry, page)
     {
         struct mq_slice bytes = mq_message_image(entry->message);
-        struct item item = {(uint32_t)bytes.size, entry->deliveries, entry->maybe_seen};
+        struct item item = {(uint32_t)bytes.size, entry->deliveries, entry->maybe_seen,
+                            mq_entry_offset(entry)};
         mq_buffer_add(image, &item, sizeof item);
         mq_buffer_add_slice(image, bytes);
         bundle->summary.transient_count += !entry->stored;
@@ -200,6 +202,7 @@ struct mq_bundle *mq_bundle_restore(struct mq_backlog *backlog,
     backlog->pages_made += 2 * ((uint64_t)record->holder_count / MQ_PAGE_ENTRIES + 2);
     bundle->anchor->number = backlog->pages_made - 1;
     bundle->summary = *summary;
+    bundle->is_restored = true;
     bundle->record = record;
     bundle->live_count = record->live_count;
     bundle->summary.size_bytes = summary->size_bytes / record->holder_count * record->live_count;
@@ -243,13 +246,31 @@ void mq_bundle_freeze(struct mq_bundle *bundle, struct mq_store *store, struct m
     count_as_cold(bundle);
 }
 
+/* The page whose next slot is at that offset: `last`, or a new one behind it. */
+static struct mq_page *page_for(struct mq_bundle *bundle, struct mq_page *last, uint64_t offset,
+                                struct mq_budget *budget)
+{
+    struct mq_page *page = last;
+    if (!last || last->number != offset / MQ_PAGE_ENTRIES) {
+        if (last) {
+            mq_page_seal(last);
+        }
+        page = mq_page_new(mq_bundle_backlog(bundle), (int)bundle->summary.priority,
+                           bundle->anchor->link.previous, false, budget);
+        page->bundle = bundle;
+        page->number = offset / MQ_PAGE_ENTRIES;
+    }
+    mq_page_skip_to(page, offset % MQ_PAGE_ENTRIES);
+    return page;
+}
+
 void mq_bundle_thaw(struct mq_bundle *bundle, struct mq_slice image, struct mq_budget *budget,
                     mq_entries *entries)
 {
     struct mq_page *anchor = bundle->anchor;
     struct mq_record *record = bundle->record;
     struct mq_page *page = NULL;
-    uint64_t number = anchor->number - (bundle->live_count + MQ_PAGE_ENTRIES - 1) / MQ_PAGE_ENTRIES;
+    uint64_t restored_offset = mq_page_offset(anchor, 0) - record->holder_count;
     uncount_as_cold(bundle);
     bundle->state = MQ_BUNDLE_WARM;
     for (uint32_t holder = 0; holder < record->holder_count; holder++) {
@@ -264,12 +285,8 @@ void mq_bundle_thaw(struct mq_bundle *bundle, struct mq_slice image, struct mq_b
         if (notes.released) {
             continue;
         }
-        if (!page || page->used == MQ_PAGE_ENTRIES) {
-            page = mq_page_new(anchor->backlog, (int)bundle->summary.priority,
-                               anchor->link.previous, false, budget);
-            page->bundle = bundle;
-            page->number = number++;
-        }
+        page = page_for(bundle, page, bundle->is_restored ? restored_offset + holder : item.offset,
+                        budget);
         struct mq_message *message = mq_message_from_image(bytes, budget);
         MQ_ASSERT(message);
         message->record = record;

@@ -24,6 +24,7 @@ struct mq_bundle_summary {
 struct mq_bundle {
     struct mq_page *anchor;
     enum mq_bundle_state state;
+    bool is_restored;
     struct mq_bundle_summary summary;
     uint32_t live_count;
     uint64_t fingerprint; /* of its entries as they were written */

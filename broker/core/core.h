@@ -31,6 +31,12 @@ enum mq_record_kind {
 #define MQ_HOLDER_QUEUE UINT64_C(0)
 #define MQ_HOLDER_RETAINED UINT64_MAX
 
+/* Of a queue, a topic or the broker, so far. What has left a queue is `enqueued` less its backlog.
+ */
+struct mq_totals {
+    uint64_t enqueued, expired, dead_lettered;
+};
+
 struct mq_core {
     struct mq_env *env;
     const struct mq_settings *settings;
@@ -39,14 +45,16 @@ struct mq_core {
     int64_t restored_bytes; /* a store is restored whole, even if that passes the limit */
     uint64_t origin;        /* random, so that ids differ from those of every other start */
     uint64_t sequence;      /* of the last message */
-    uint64_t sessions_made;
+    uint64_t sessions_made, queues_made;
+    struct mq_totals totals;   /* without `enqueued`; see the environment's tally */
     uint64_t changed_position; /* of the latest change to the store */
 
     struct mq_map destinations[MQ_ADDRESS_KINDS]; /* see destination.h */
     struct mq_list idle_destinations;
     size_t idle_count;
-    struct mq_map queues, temporaries;                     /* by name */
-    struct mq_map durables;                                /* by client id and name */
+    struct mq_map queues, temporaries; /* by name */
+    struct mq_map durables;            /* by client id and name */
+    struct mq_list subscribers; /* the queues of subscriptions, mailboxes, shares and outboxes */
     struct mq_tree subscriptions, temporary_subscriptions; /* of mq_queue, by topic */
     struct mq_tree wildcard_consumers;                     /* of queues */
     struct mq_tree queue_names; /* kept only once a pattern has been looked for */

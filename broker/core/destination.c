@@ -13,11 +13,6 @@ struct mq_destination *mq_destination_find(const struct mq_core *core, struct mq
     return mq_map_find(&core->destinations[address.kind], address.name);
 }
 
-static struct mq_address address_of(const struct mq_destination *destination)
-{
-    return (struct mq_address){destination->kind, mq_map_key(&destination->in_map)};
-}
-
 /* It comes with one user. */
 static struct mq_destination *make(struct mq_core *core, struct mq_address address,
                                    struct mq_slice owner_name)
@@ -183,10 +178,23 @@ void mq_destination_declare(struct mq_session *session, struct mq_address addres
 void mq_destination_drop_temporary(struct mq_core *core, struct mq_destination *destination)
 {
     if (destination->kind == MQ_ADDRESS_TEMPORARY) {
-        mq_queue_free(mq_map_find(&core->temporaries, address_of(destination).name));
+        mq_queue_free(destination->queue);
     }
     MQ_ASSERT(destination->users == 1);
     forget(core, destination);
+}
+
+bool mq_destination_check_unused(const struct mq_destination *destination,
+                                 const struct mq_session *session, struct mq_error *error)
+{
+    const struct mq_queue *queue = destination->queue;
+    size_t own_users = (destination->declared || destination->owner) + (queue != NULL);
+    if ((destination->owner && destination->owner != session) || destination->users > own_users ||
+        (queue && mq_queue_is_in_use(queue))) {
+        return MQ_REFUSE(error, IN_USE, "'%.*s' is still in use",
+                         MQ_SHOW(mq_map_key(&destination->in_map)));
+    }
+    return true;
 }
 
 bool mq_destination_remove(struct mq_session *session, struct mq_address address,
@@ -194,7 +202,6 @@ bool mq_destination_remove(struct mq_session *session, struct mq_address address
 {
     struct mq_core *core = session->core;
     struct mq_destination *destination = mq_destination_find(core, address);
-    struct mq_queue *queue = mq_address_is_topic(address) ? NULL : mq_queue_find(core, address);
     if (!check_rights(session, address, error)) {
         return false;
     }
@@ -204,14 +211,12 @@ bool mq_destination_remove(struct mq_session *session, struct mq_address address
     if (!destination) {
         return true;
     }
-    size_t own_users = (destination->declared || destination->owner) + (queue != NULL);
-    if ((destination->owner && destination->owner != session) || destination->users > own_users ||
-        (queue && mq_queue_is_in_use(queue))) {
-        return MQ_REFUSE(error, IN_USE, "'%.*s' is still in use", MQ_SHOW(address.name));
+    if (!mq_destination_check_unused(destination, session, error)) {
+        return false;
     }
     destination->users++; /* so that the queue's release does not forget it */
-    if (queue) {
-        mq_queue_destroy(queue);
+    if (destination->queue) {
+        mq_queue_destroy(destination->queue);
     }
     mq_core_release(core, destination->record);
     forget(core, destination);

@@ -18,7 +18,14 @@ struct mq_destination {
     bool declared;
     struct mq_record *record; /* unless it is the settings that declare it */
     struct mq_notice notice;
+    struct mq_queue *queue;  /* which comes and goes */
+    struct mq_totals totals; /* the queue has them while there is one */
 };
+
+static inline struct mq_address mq_destination_address(const struct mq_destination *destination)
+{
+    return (struct mq_address){destination->kind, mq_map_key(&destination->in_map)};
+}
 
 /* NULL if it does not exist. */
 struct mq_destination *mq_destination_find(const struct mq_core *core, struct mq_address address);
@@ -39,6 +46,10 @@ bool mq_destination_create(struct mq_session *session, struct mq_address address
 /* Discards its messages. Refused while it has consumers. */
 bool mq_destination_remove(struct mq_session *session, struct mq_address address,
                            struct mq_error *error);
+
+/* False, with the error, if that would be refused for being in use. */
+bool mq_destination_check_unused(const struct mq_destination *destination,
+                                 const struct mq_session *session, struct mq_error *error);
 
 /* Says whether another broker has that temporary destination. If so it exists here too, with no
  * owner and no queue. */

@@ -48,6 +48,16 @@ static void note_number(struct mq_flights *flights, uint32_t number)
     flights->last_number = number;
 }
 
+size_t mq_flights_count_on(const struct mq_mailbox *mailbox, const struct mq_queue *queue)
+{
+    size_t count = 0;
+    MQ_EACH(flight, mailbox->outgoing.all)
+    {
+        count += flight->entry && mq_entry_queue(flight->entry) == queue;
+    }
+    return count;
+}
+
 /* Answers mostly come in order, so the search is short. */
 struct mq_flight *mq_flight_find(const struct mq_flights *flights, uint16_t number)
 {

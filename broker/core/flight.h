@@ -25,6 +25,9 @@ struct mq_flights {
 /* NULL if there is none. A flight is valid until another begins or ends. */
 struct mq_flight *mq_flight_find(const struct mq_flights *flights, uint16_t number);
 
+/* How many of that queue's messages the mailbox's outgoing flights hold. */
+size_t mq_flights_count_on(const struct mq_mailbox *mailbox, const struct mq_queue *queue);
+
 void mq_flight_begin_incoming(struct mq_mailbox *mailbox, uint16_t number);
 
 /* Within the `deliver` callback: keeps the delivery from being consumed, and numbers it. */

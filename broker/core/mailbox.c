@@ -86,7 +86,7 @@ static void publish_will(struct mq_mailbox *mailbox)
     mq_message_unref(message, &core->budget);
 }
 
-static void end(struct mq_mailbox *mailbox)
+void mq_mailbox_end(struct mq_mailbox *mailbox)
 {
     struct mq_queue *queue = mailbox->queue;
     mq_flights_abandon(mailbox, true);
@@ -114,7 +114,7 @@ static void review(void *context)
     }
     int64_t away_ns = MQ_MAX(mq_env_wall_ns(env) - state->left_wall_ns, 0);
     if (away_ns >= state->lifetime_ns) {
-        end(mailbox);
+        mq_mailbox_end(mailbox);
         return;
     }
     if (mailbox->will && away_ns >= state->will_delay_ns) {
@@ -155,7 +155,7 @@ bool mq_mailbox_open(struct mq_session *session, const struct mq_mailbox_terms *
     }
     *resumed = mailbox && !terms->fresh;
     if (mailbox && terms->fresh) {
-        end(mailbox);
+        mq_mailbox_end(mailbox);
     }
     if (!*resumed) {
         mailbox = make(core, client_id, mq_user_name(session->user));

@@ -50,6 +50,9 @@ bool mq_mailbox_open(struct mq_session *session, const struct mq_mailbox_terms *
                      bool *resumed, struct mq_error *error);
 void mq_mailbox_cancel_will(struct mq_mailbox *mailbox);
 
+/* Discards all that is kept for a client that is away, and publishes its will. */
+void mq_mailbox_end(struct mq_mailbox *mailbox);
+
 /* The rest is for the core. The session's consumers must have gone. */
 void mq_mailbox_leave(struct mq_mailbox *mailbox);
 

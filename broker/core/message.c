@@ -113,9 +113,8 @@ static struct mq_value look_up_spelled(struct subject *subject, struct mq_slice 
         return (struct mq_value){.type = MQ_TYPE_NULL};
     }
     if (subject->destination.size == 0) {
-        struct mq_address address = mq_message_address(subject->message, MQ_PART_DESTINATION);
-        mq_buffer_add_text(&subject->destination, mq_address_prefix(address.kind));
-        mq_buffer_add_slice(&subject->destination, address.name);
+        mq_address_put(&subject->destination,
+                       mq_message_address(subject->message, MQ_PART_DESTINATION));
     }
     return mq_value_text(mq_buffer_slice(&subject->destination));
 }

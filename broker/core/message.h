@@ -106,6 +106,13 @@ static inline void mq_draft_set_address(struct mq_draft *draft, enum mq_part par
     draft->parts[part] = address.name;
 }
 
+/* Appends its prefix and its name. */
+static inline void mq_address_put(struct mq_buffer *text, struct mq_address address)
+{
+    mq_buffer_add_text(text, mq_address_prefix(address.kind));
+    mq_buffer_add_slice(text, address.name);
+}
+
 enum { MQ_ID_TEXT_BYTES = 48 };
 
 /* "ID:origin:1:1:sequence", written in `room`. That is the shape of an OpenWire id, so a message

@@ -124,6 +124,17 @@ static void write_bundles(struct mq_core *core)
     }
 }
 
+static void wake_readers(struct mq_queue *queue)
+{
+    queue->awaits_bundle = false;
+    MQ_LIST_EACH(struct mq_tap, tap, &queue->taps, in_queue)
+    {
+        mq_dispatch_wake(tap);
+        mq_consumer_wake(tap->consumer);
+    }
+    mq_queue_touch(queue);
+}
+
 /* `weeds`: also removes what has expired. The bundle may be gone afterwards. */
 static void thaw(struct mq_bundle *bundle, bool weeds)
 {
@@ -149,14 +160,22 @@ static void thaw(struct mq_bundle *bundle, bool weeds)
             mq_entry_set_alarm(entry, entry->message->head.expires_ms * MQ_MS);
         }
     }
-    queue->awaits_bundle = false;
-    MQ_LIST_EACH(struct mq_tap, tap, &queue->taps, in_queue)
-    {
-        mq_dispatch_wake(tap);
-        mq_consumer_wake(tap->consumer);
-    }
-    mq_queue_touch(queue);
+    wake_readers(queue);
     tick_soon(core);
+}
+
+void mq_pager_read(struct mq_bundle *bundle)
+{
+    thaw(bundle, false);
+}
+
+void mq_pager_discard(struct mq_bundle *bundle)
+{
+    struct mq_queue *queue = queue_of(bundle);
+    struct mq_store *store = mq_core_change(queue->core);
+    store->discard(store, bundle->record);
+    mq_bundle_free(bundle, &queue->core->budget);
+    wake_readers(queue);
 }
 
 /* While a group's owner is slow, the others would read on and on, and park it all for that one. */
@@ -281,6 +300,7 @@ bool mq_pager_restore(struct mq_core *core, struct mq_record *record, struct mq_
     }
     struct mq_bundle *bundle = mq_bundle_restore(&queue->backlog, &summary, record, &core->budget);
     mq_core_note_restored(core, record, bundle);
+    queue->totals.enqueued += bundle->live_count;
     if (summary.transient_count || summary.expires_ms) {
         set_alarm(core, bundle,
                   summary.transient_count ? mq_env_wall_ns(core->env) : summary.expires_ms * MQ_MS);

@@ -39,6 +39,10 @@ bool mq_pager_has_claim_on(const struct mq_queue *queue);
 /* A cursor has reached a cold bundle. The queue's taps are woken when it is warm. */
 void mq_pager_want(struct mq_bundle *bundle);
 
+/* For a cold bundle: reads it at once, unless the store fails; or consumes its messages unread. */
+void mq_pager_read(struct mq_bundle *bundle);
+void mq_pager_discard(struct mq_bundle *bundle);
+
 /* At the start: reads the bundles that hold messages which were in somebody's hands. Each key of
  * the map starts with a record's id. */
 void mq_pager_thaw_claimed(struct mq_core *core, const struct mq_map *claims);

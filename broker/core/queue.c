@@ -20,6 +20,7 @@ struct mq_queue *mq_queue_new(struct mq_core *core, enum mq_queue_role role, str
     struct mq_queue *queue = map ? mq_map_insert(map, key, sizeof *queue) : mq_alloc(sizeof *queue);
     queue->role = role;
     queue->core = core;
+    queue->number = ++core->queues_made;
     queue->settings =
         mq_settings_queue(core->settings, role == MQ_QUEUE_NAMED ? key : MQ_SLICE(""));
     core->budget.used_bytes += (int64_t)sizeof *queue;
@@ -27,6 +28,10 @@ struct mq_queue *mq_queue_new(struct mq_core *core, enum mq_queue_role role, str
         queue->destination = mq_destination_use(
             core, (struct mq_address){
                       role == MQ_QUEUE_NAMED ? MQ_ADDRESS_QUEUE : MQ_ADDRESS_TEMPORARY, key});
+        queue->destination->queue = queue;
+        queue->totals = queue->destination->totals;
+    } else if (mq_queue_is_subscription(queue) || role == MQ_QUEUE_MAILBOX) {
+        mq_list_append(&core->subscribers, &queue->in_subscribers);
     }
     return queue;
 }
@@ -126,7 +131,12 @@ void mq_queue_free(struct mq_queue *queue)
     if (queue->index) {
         mq_index_end(queue);
     }
+    if (queue->destination) {
+        queue->destination->queue = NULL;
+        queue->destination->totals = queue->totals;
+    }
     mq_destination_release(core, queue->destination);
+    mq_list_remove(&queue->in_subscribers);
     mq_backlog_fini(&queue->backlog, &core->budget);
     mq_list_remove(&queue->in_busy);
     mq_list_remove(&queue->in_waiting);
@@ -189,6 +199,7 @@ void mq_entry_set_alarm(struct mq_entry *entry, int64_t wall_ns)
 struct mq_entry *mq_queue_add(struct mq_queue *queue, struct mq_message *message)
 {
     struct mq_entry *entry = mq_backlog_add(&queue->backlog, message, &queue->core->budget);
+    queue->totals.enqueued++;
     if (queue->role == MQ_QUEUE_KEPT) {
         entry->state = MQ_ENTRY_KEPT;
     } else if (queue->role == MQ_QUEUE_DELAYED) {

@@ -23,8 +23,10 @@ struct mq_queue {
     const struct mq_queue_settings *settings;
     struct mq_destination *destination; /* if it is named or temporary */
     struct mq_binding *listing;         /* in the core's `queue_names` */
+    uint64_t number;                    /* no other of the core's queues has had it */
     struct mq_backlog backlog;
-    struct mq_link in_busy, in_waiting;
+    struct mq_totals totals;
+    struct mq_link in_busy, in_waiting, in_subscribers;
     bool awaits_bundle; /* so its consumers have not seen all that it has */
 
     /* See dispatch.h. */
@@ -51,7 +53,7 @@ struct mq_queue {
     bool urgent;                   /* it is served before others */
     struct mq_session *subscriber; /* unless it is durable */
     struct mq_record *record;      /* if it is */
-    struct mq_buffer terms;        /* the record's payload */
+    struct mq_buffer terms;        /* packed; the record's payload */
     struct mq_claim *claim;        /* see abroad.h */
     struct mq_mailbox *mailbox;
     struct mq_share *share;

@@ -72,8 +72,9 @@ static bool demand(const struct mq_user *user, enum mq_right right, struct mq_ad
     static const char *const verbs[MQ_RIGHTS] = {"read", "write to", "administer"};
     struct mq_slice name = mq_user_name(user).size ? mq_user_name(user) : MQ_SLICE("anonymous");
     return mq_user_may(user, right, address) || (right == MQ_RIGHT_READ && is_public(address)) ||
-           MQ_REFUSE(error, FORBIDDEN, "the user '%.*s' may not %s %s%.*s", MQ_SHOW(name),
-                     verbs[right], mq_address_prefix(address.kind), MQ_SHOW(address.name));
+           (error &&
+            MQ_REFUSE(error, FORBIDDEN, "the user '%.*s' may not %s %s%.*s", MQ_SHOW(name),
+                      verbs[right], mq_address_prefix(address.kind), MQ_SHOW(address.name)));
 }
 
 bool mq_rights_check(const struct mq_user *user, enum mq_right right, struct mq_addresses addresses,

@@ -15,7 +15,8 @@ const struct mq_user *mq_rights_log_in(struct mq_core *core,
                                        const struct mq_credentials *credentials,
                                        struct mq_error *error);
 
-/* Whether the user has the right on each of the addresses, which may be patterns. */
+/* Whether the user has the right on each of the addresses, which may be patterns. `error` may be
+ * NULL. */
 bool mq_rights_check(const struct mq_user *user, enum mq_right right, struct mq_addresses addresses,
                      struct mq_error *error);
 

@@ -4,6 +4,7 @@
 #include "broker/core/admission.h"
 #include "broker/core/kept.h"
 #include "broker/core/topic.h"
+#include "broker/core/transfer.h"
 
 struct search {
     struct mq_core *core;
@@ -40,8 +41,12 @@ static void find_subscriptions(struct mq_core *core, const struct mq_message *me
     core->searches++;
     mq_tree_match_name(named ? &core->subscriptions : &core->temporary_subscriptions, topic.name,
                        consider, &(struct search){core, message, routing});
-    if (named && !mq_destination_find(core, topic)) {
-        mq_destination_release(core, mq_destination_use(core, topic));
+    struct mq_destination *known = mq_destination_find(core, topic);
+    if (known) {
+        known->totals.enqueued++;
+    } else if ((known = mq_destination_use(core, topic))) {
+        known->totals.enqueued++;
+        mq_destination_release(core, known);
     }
     if (!named || !message->head.retain || routing->from_abroad) {
         return;
@@ -265,11 +270,7 @@ bool mq_route_dead_letter(struct mq_entry *entry, struct mq_slice cause)
         return false;
     }
     struct mq_buffer properties = {0};
-    mq_properties_add_text(&properties, "dlqDeliveryFailureCause", cause);
-    if (message->head.expires_ms) {
-        mq_properties_add(&properties, MQ_SLICE("originalExpiration"),
-                          mq_value_long(message->head.expires_ms));
-    }
+    mq_transfer_put_marks(&properties, entry, cause);
     mq_buffer_add_slice(&properties, mq_message_part(message, MQ_PART_PROPERTIES));
 
     struct mq_draft draft = mq_message_draft(message);
@@ -282,6 +283,8 @@ bool mq_route_dead_letter(struct mq_entry *entry, struct mq_slice cause)
     struct mq_message *letter = mq_message_new(&draft, &core->budget);
     mq_buffer_fini(&properties);
     mq_advisory_report(core, MQ_ABOUT_DEAD_LETTER, message);
+    mq_entry_queue(entry)->totals.dead_lettered++;
+    core->totals.dead_lettered++;
     mq_route_replace(entry, &letter, 1);
     return true;
 }
@@ -289,6 +292,8 @@ bool mq_route_dead_letter(struct mq_entry *entry, struct mq_slice cause)
 void mq_route_expire(struct mq_entry *entry)
 {
     mq_advisory_report(mq_entry_queue(entry)->core, MQ_ABOUT_EXPIRY, entry->message);
+    mq_entry_queue(entry)->totals.expired++;
+    mq_entry_queue(entry)->core->totals.expired++;
     if (!entry->stored || !entry->message->head.persistent ||
         mq_entry_queue(entry)->role == MQ_QUEUE_MAILBOX ||
         !mq_route_dead_letter(entry, MQ_SLICE("the message expired"))) {

@@ -19,6 +19,9 @@ static struct mq_buffer pack_terms(const struct mq_topic_terms *terms)
     mq_properties_add_text(&packed, "client", terms->client_id);
     mq_properties_add_text(&packed, "name", terms->name);
     mq_properties_add_text(&packed, "topic", terms->topics.rest.name);
+    if (terms->topics.rest.kind != MQ_ADDRESS_TOPIC) {
+        mq_properties_add(&packed, MQ_SLICE("kind"), mq_value_long(terms->topics.rest.kind));
+    }
     if (terms->topics.is_list) {
         mq_properties_add(&packed, MQ_SLICE("list"), mq_value_boolean(true));
     }
@@ -34,8 +37,9 @@ static struct mq_buffer pack_terms(const struct mq_topic_terms *terms)
 
 struct mq_topic_terms mq_durable_terms(struct mq_slice packed)
 {
+    enum mq_address_kind kind = (enum mq_address_kind)mq_properties_integer(packed, "kind");
     return (struct mq_topic_terms){
-        .topics = {{MQ_ADDRESS_TOPIC, mq_properties_text(packed, "topic")},
+        .topics = {{kind ? kind : MQ_ADDRESS_TOPIC, mq_properties_text(packed, "topic")},
                    mq_properties_integer(packed, "list")},
         .selector = mq_properties_text(packed, "selector"),
         .convert_text = mq_properties_integer(packed, "convert"),
@@ -96,8 +100,8 @@ static struct mq_queue *attach(struct mq_core *core, const struct mq_topic_terms
     struct mq_queue *subscription = mq_queue_new(
         core, terms->name.size ? MQ_QUEUE_DURABLE : MQ_QUEUE_SUBSCRIPTION, mq_buffer_slice(&key));
     mq_buffer_fini(&key);
+    subscription->terms = pack_terms(terms);
     if (terms->name.size) {
-        subscription->terms = pack_terms(terms);
         mq_claim_begin(subscription);
     }
     subscription->filter = filter;

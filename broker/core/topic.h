@@ -28,7 +28,7 @@ struct mq_queue *mq_durable_find(struct mq_core *core, struct mq_slice client_id
 bool mq_durable_check_rights(const struct mq_queue *subscription, const struct mq_session *session,
                              struct mq_error *error);
 
-/* From a durable subscription's stored form, which they borrow. */
+/* From a subscription's `terms`, which they borrow. */
 struct mq_topic_terms mq_durable_terms(struct mq_slice packed);
 bool mq_durable_restore(struct mq_core *core, struct mq_record *record, struct mq_slice payload);
 

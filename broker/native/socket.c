@@ -405,6 +405,19 @@ struct acceptor {
     struct mq_listener *listener;
 };
 
+static void note_remote(struct connection *connection)
+{
+    struct sockaddr_in6 address = {0}; /* the port has the same place in both families */
+    char host[INET6_ADDRSTRLEN];
+    if (uv_tcp_getpeername(&connection->tcp, (struct sockaddr *)&address, &(int){sizeof address}) ==
+            0 &&
+        uv_ip_name((struct sockaddr *)&address, host, sizeof host) == 0) {
+        snprintf(connection->stream.remote, sizeof connection->stream.remote,
+                 address.sin6_family == AF_INET6 ? "[%s]:%u" : "%s:%u", host,
+                 ntohs(address.sin6_port));
+    }
+}
+
 static void on_connection(uv_stream_t *handle, int status)
 {
     struct acceptor *acceptor = handle->data;
@@ -419,6 +432,7 @@ static void on_connection(uv_stream_t *handle, int status)
     uv_tcp_nodelay(&connection->tcp, 1);
     /* Without heart-beats, only this ever frees what a vanished client holds. */
     uv_tcp_keepalive(&connection->tcp, 1, 60);
+    note_remote(connection);
     struct mq_stream *stream = &connection->stream;
     acceptor->listener->accepted(acceptor->listener,
                                  acceptor->listener->endpoint.tls

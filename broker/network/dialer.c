@@ -6,8 +6,9 @@
 #define PAUSE_MIN_NS (25 * MQ_MS)
 #define PAUSE_MAX_NS (500 * MQ_MS)
 
-void mq_dialer_succeeded(struct mq_dialer *dialer)
+void mq_dialer_succeeded(struct mq_dialer *dialer, const struct mq_neighbour *neighbour)
 {
+    dialer->reached = neighbour;
     dialer->pause_ns = PAUSE_MIN_NS;
     dialer->complaints = 0;
 }

@@ -10,6 +10,7 @@ struct mq_dialer {
     const struct mq_dial_plan *plan;
     size_t attempts; /* so far, which says whose turn it is */
     struct mq_stream *opening;
+    const struct mq_neighbour *reached; /* by its last link; NULL until it has had one */
     struct mq_timer timer;
     int64_t pause_ns;
     size_t complaints; /* since it last had a link */
@@ -24,7 +25,7 @@ static inline const struct mq_url *mq_dialer_url(const struct mq_dialer *dialer)
 }
 
 /* For its link: it was greeted; it has ended, greeted or not. */
-void mq_dialer_succeeded(struct mq_dialer *dialer);
+void mq_dialer_succeeded(struct mq_dialer *dialer, const struct mq_neighbour *neighbour);
 void mq_dialer_failed(struct mq_dialer *dialer, const char *reason);
 
 void mq_dialers_free(struct mq_network *network);

@@ -138,7 +138,7 @@ bool mq_hello_take(struct mq_broker_link *link, struct mq_slice hello, struct mq
     meet(link, mq_neighbour_obtain(network, name), hello);
     mq_connection_greeted(&link->connection, MQ_LINK_HEARTBEAT_NS, MQ_LINK_SILENCE_NS);
     if (link->dialer) {
-        mq_dialer_succeeded(link->dialer);
+        mq_dialer_succeeded(link->dialer, link->neighbour);
     } else {
         mq_hello_say(link);
     }

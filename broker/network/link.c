@@ -136,6 +136,7 @@ static bool take_parcel(struct mq_broker_link *link, struct mq_slice payload)
             return fate == MQ_PARCEL_LATER;
         }
         neighbour->state.taken = parcel.head.serial;
+        neighbour->taken_count++;
         link->rewind_ns = 0;
         link->owes_storing |= fate == MQ_PARCEL_STORED;
     }

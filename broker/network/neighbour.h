@@ -25,6 +25,7 @@ struct mq_neighbour {
     } state;
     uint64_t position; /* of the last change to that */
 
+    uint64_t taken_count;  /* of parcels, since this broker's start */
     struct mq_serial sent; /* the highest so far */
     /* It has restarted since it was sent these, and forgotten which of the transient ones it had.
      */

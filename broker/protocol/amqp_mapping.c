@@ -1,11 +1,11 @@
 #include "broker/protocol/amqp_mapping.h"
 
 #include "broker/core/schedule.h"
+#include "broker/core/transfer.h"
 #include "broker/protocol/plain.h"
 
 #define RESEND_ID "dedup-id"
 #define CONTENT_TYPE "content-type"
-#define DEAD_LETTER_CAUSE "dlqDeliveryFailureCause"
 
 enum { DIALECT = 2 };
 
@@ -171,7 +171,8 @@ static void write_foreign(struct mq_amqp_mapping *mapping, const struct mq_messa
 static void revise_properties(struct mq_slice encoded, struct mq_slice packed,
                               struct mq_buffer *output)
 {
-    static const char *const added[] = {DEAD_LETTER_CAUSE, "originalExpiration", "scheduledJobId"};
+    static const char *const added[] = {MQ_DEAD_LETTER_CAUSE, "originalExpiration",
+                                        "scheduledJobId"};
     mq_amqp_put_descriptor(output, MQ_AMQP_APPLICATION_PROPERTIES);
     size_t start = mq_amqp_start(output, MQ_AMQP_MAP);
     size_t count = 0;
@@ -213,7 +214,7 @@ static void write_native(const struct mq_message *message, struct mq_amqp_header
     extras = mq_slice_from(extras, sizeof layout);
     bool is_revised =
         layout.has_schedule || (mq_message_part(message, MQ_PART_ORIGINAL_DESTINATION).size &&
-                                mq_properties_text(packed, DEAD_LETTER_CAUSE).data);
+                                mq_properties_text(packed, MQ_DEAD_LETTER_CAUSE).data);
     header.priority = layout.priority;
     mq_amqp_header_write(&header, head);
     for (int part = 0; part < MQ_AMQP_PART_FOOTER; part++) {

@@ -310,7 +310,7 @@ struct mq_connection *mq_connection_new(struct mq_connections *owner,
                                          .greeting_ends_ns = mq_env_now_ns(stream->env) +
                                                              owner->core->settings->login_ns,
                                          .stalled_since_ns = MQ_NEVER};
-    connection->received_ns = now_ns(connection);
+    connection->opened_ns = connection->received_ns = now_ns(connection);
     stream->handler = &stream_handler;
     stream->context = connection;
     mq_session_init(&connection->session, owner->core, &session_handler, connection);

@@ -7,6 +7,7 @@
 #include "broker/core/session.h"
 
 struct mq_connection;
+struct mq_http_route;
 
 /* How many consumers a connection may have, and as many producers. */
 enum { MQ_LINKS_MAX = 100000 };
@@ -45,6 +46,8 @@ struct mq_connections {
     /* May be NULL. Takes over an OpenWire listener's stream that starts with MQ_LINK_FIRST_BYTE. */
     void (*accept_link)(void *context, struct mq_stream *stream);
     void *link_context;
+    const struct mq_http_route *http_routes; /* what an HTTP listener serves */
+    void *http_context;                      /* for them */
 };
 
 /* As an OpenWire frame's first byte, it would give a negative size. */
@@ -67,7 +70,7 @@ struct mq_connection {
     size_t ordered_end; /* see mq_connection_keep_order */
 
     int64_t send_every_ns, silence_max_ns; /* 0: never, and any */
-    int64_t sent_ns, received_ns;
+    int64_t opened_ns, sent_ns, received_ns;
     int64_t greeting_ends_ns;
     int64_t watched_from_ns;  /* silence before this does not count */
     int64_t stalled_since_ns; /* MQ_NEVER unless a send or a reply waits for memory */

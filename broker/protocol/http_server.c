@@ -65,12 +65,21 @@ static int status_for(const struct mq_http_peer *peer, enum mq_cause cause)
     }
 }
 
+void mq_http_challenge(struct mq_http_peer *peer)
+{
+    mq_buffer_add_text(&mq_http_rooms_of(peer)->headers,
+                       "WWW-Authenticate: Basic realm=\"mqlab\", charset=\"UTF-8\"\r\n");
+}
+
 void mq_http_refuse(struct mq_http_peer *peer, int status, const struct mq_error *error)
 {
     status = status ? status : status_for(peer, error->cause);
+    if (peer->parser.has_head && peer->route && peer->route->refuse) {
+        peer->route->refuse(peer, status, error->message);
+        return;
+    }
     if (status == HTTP_STATUS_UNAUTHORIZED) {
-        mq_buffer_add_text(&mq_http_rooms_of(peer)->headers,
-                           "WWW-Authenticate: Basic realm=\"mqlab\", charset=\"UTF-8\"\r\n");
+        mq_http_challenge(peer);
     }
     char *line = mq_format("%s\n", error->message);
     mq_http_answer(peer, status, "text/plain; charset=utf-8", mq_slice_of(line));
@@ -103,10 +112,9 @@ static const struct mq_http_route *find_route(const struct mq_http_route *route,
     return NULL;
 }
 
-static bool takes_method(const struct mq_http_route *route, llhttp_method_t method)
+bool mq_http_list_has(const char *list, struct mq_slice name)
 {
-    struct mq_slice name = mq_slice_of(llhttp_method_name(method));
-    for (struct mq_slice rest = mq_slice_of(route->methods); rest.size;) {
+    for (struct mq_slice rest = mq_slice_of(list); rest.size;) {
         if (mq_slice_equal(mq_slice_trim(mq_slice_split(&rest, ',')), name)) {
             return true;
         }
@@ -152,12 +160,12 @@ static int judge_head(struct mq_http_peer *peer, struct mq_error *error)
     if (is_preflight(peer)) {
         return 0;
     }
-    if (!takes_method(peer->route, request->method)) {
+    if (!mq_http_list_has(peer->route->methods, mq_slice_of(llhttp_method_name(request->method)))) {
         mq_http_put(&mq_http_rooms_of(peer)->headers, "Allow", mq_slice_of(peer->route->methods));
         mq_error_set(error, "this path takes %s", peer->route->methods);
         return HTTP_STATUS_METHOD_NOT_ALLOWED;
     }
-    return peer->route->admit(peer, error);
+    return peer->route->admit ? peer->route->admit(peer, error) : 0;
 }
 
 static void on_head(struct mq_http_peer *peer)

@@ -10,10 +10,13 @@ struct mq_http_peer;
 struct mq_http_route {
     const char *path;    /* it also has all below that path. NULL ends a table */
     const char *methods; /* as in the header Allow */
-    /* Sees the request before its body is read. Returns 0, or the status that refuses it. */
+    /* Sees the request before its body is read. Returns 0, or the status that refuses it. NULL
+     * admits all. */
     int (*admit)(struct mq_http_peer *peer, struct mq_error *error);
     /* Must end in mq_http_answer, mq_http_refuse, mq_http_wait or mq_http_stall. */
     void (*serve)(struct mq_http_peer *peer);
+    /* Answers for mq_http_refuse. NULL: with a line of text. */
+    void (*refuse)(struct mq_http_peer *peer, int status, const char *reason);
 };
 
 /* The start of the adapter's scratch. All of it is good only until the loop goes on. */
@@ -60,12 +63,18 @@ void mq_http_answer(struct mq_http_peer *peer, int status, const char *type, str
 /* Answers with the error's message. A status of 0 is chosen by its cause. */
 void mq_http_refuse(struct mq_http_peer *peer, int status, const struct mq_error *error);
 
+/* Has the next answer ask for a login. */
+void mq_http_challenge(struct mq_http_peer *peer);
+
 /* The answer will come later. If the connection ends first, `abandon` is called instead; its
  * session may be closed by then. */
 void mq_http_wait(struct mq_http_peer *peer, void (*abandon)(void *task), void *task);
 
 /* Like mq_connection_stall: if true, the request will be served again. */
 bool mq_http_stall(struct mq_http_peer *peer, enum mq_admission admission);
+
+/* Whether a list with commas has that name, in the same case. */
+bool mq_http_list_has(const char *list, struct mq_slice name);
 
 /* For the adapter's table. */
 void mq_http_start(struct mq_connection *connection, const struct mq_http_route *routes);

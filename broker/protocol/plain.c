@@ -18,18 +18,23 @@ static int collect(const char *bytes, size_t size, void *output)
     return 0;
 }
 
-/* JSON must be UTF-8, and a Java string may hold half a character. That becomes U+FFFD. */
-static void put_string(struct mq_slice text, struct mq_buffer *output)
+void mq_plain_put_utf8(struct mq_slice text, struct mq_buffer *output)
 {
-    struct mq_buffer valid = {0};
     for (const char *bad; (bad = (const char *)u8_check((const uint8_t *)text.data, text.size));) {
         ucs4_t ignored = 0;
-        mq_buffer_add(&valid, text.data, (size_t)(bad - text.data));
-        mq_buffer_add_text(&valid, "\uFFFD");
+        mq_buffer_add(output, text.data, (size_t)(bad - text.data));
+        mq_buffer_add_text(output, "\uFFFD");
         text = mq_slice_from(text, (size_t)(bad - text.data));
         text = mq_slice_from(text, (size_t)u8_mbtouc(&ignored, (const uint8_t *)bad, text.size));
     }
-    mq_buffer_add_slice(&valid, text);
+    mq_buffer_add_slice(output, text);
+}
+
+/* JSON must be UTF-8, and a Java string may hold half a character. */
+void mq_plain_put_string(struct mq_slice text, struct mq_buffer *output)
+{
+    struct mq_buffer valid = {0};
+    mq_plain_put_utf8(text, &valid);
     json_t *string = json_stringn_nocheck(mq_buffer_slice(&valid).data, valid.size);
     json_dump_callback(string, collect, output, JSON_ENCODE_ANY);
     json_decref(string);
@@ -49,7 +54,7 @@ static void put_json(struct mq_value value, struct mq_buffer *output)
         for (const char *comma = ""; mq_properties_next(&value.text, &name, &item); comma = ",") {
             mq_buffer_add_text(output, comma);
             if (is_map) {
-                put_string(name, output);
+                mq_plain_put_string(name, output);
                 mq_buffer_add_byte(output, ':');
             }
             put_json(item, output);
@@ -60,7 +65,7 @@ static void put_json(struct mq_value value, struct mq_buffer *output)
         put_hex(value.text, output);
         mq_buffer_add_byte(output, '"');
     } else if (value.type >= MQ_TYPE_STRING || (is_real && !isfinite(value.real))) {
-        put_string(mq_value_to_text(value, digits), output);
+        mq_plain_put_string(mq_value_to_text(value, digits), output);
     } else {
         mq_buffer_add_slice(output, value.type == MQ_TYPE_NULL ? MQ_SLICE("null")
                                                                : mq_value_to_text(value, digits));

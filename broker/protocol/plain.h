@@ -8,6 +8,10 @@
  * which is overwritten. */
 struct mq_slice mq_plain_value(struct mq_value value, struct mq_buffer *room);
 
+/* Both append the text with U+FFFD for what is not UTF-8; the second as a string of JSON. */
+void mq_plain_put_utf8(struct mq_slice text, struct mq_buffer *output);
+void mq_plain_put_string(struct mq_slice text, struct mq_buffer *output);
+
 /* Whether the body is a map, a stream or an advisory, which become JSON. */
 static inline bool mq_plain_is_json(const struct mq_message *message)
 {

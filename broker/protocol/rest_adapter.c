@@ -1,16 +1,10 @@
 #include "broker/protocol/rest_adapter.h"
 
-#include "broker/protocol/http_login.h"
 #include "broker/protocol/rest_api.h"
-
-static const struct mq_http_route routes[] = {
-    {"/api/message", "GET, POST, DELETE", mq_http_admit_user, mq_rest_serve_message},
-    {0},
-};
 
 static void start(struct mq_connection *connection)
 {
-    mq_http_start(connection, routes);
+    mq_http_start(connection, connection->owner->http_routes);
 }
 
 static void deliver(struct mq_connection *connection, const struct mq_delivery *delivery)

@@ -1,4 +1,4 @@
-/* rest_adapter.h: the broker's HTTP port, and the table of what it serves. */
+/* rest_adapter.h: the broker's HTTP port, which serves its owner's `http_routes`. */
 #ifndef MQ_REST_ADAPTER_H
 #define MQ_REST_ADAPTER_H
 

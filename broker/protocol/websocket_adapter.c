@@ -84,7 +84,7 @@ static void serve(struct mq_http_peer *peer)
 void mq_websocket_accept(struct mq_connections *connections, struct mq_stream *stream)
 {
     /* Any path will do: clients' habits are /, /ws, /stomp and /mqtt. */
-    static const struct mq_http_route routes[] = {{"", "GET", admit, serve}, {0}};
+    static const struct mq_http_route routes[] = {{"", "GET", admit, serve, NULL}, {0}};
     mq_connection_accept(connections, MQ_PROTOCOL_REST, stream);
     mq_http_peer_of(stream->context)->routes = routes;
 }

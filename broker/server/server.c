@@ -2,11 +2,14 @@
 
 #include <errno.h>
 
+#include "broker/admin/admin.h"
 #include "broker/network/network.h"
 #include "broker/protocol/amqp_adapter.h"
+#include "broker/protocol/http_login.h"
 #include "broker/protocol/mqtt_adapter.h"
 #include "broker/protocol/openwire_adapter.h"
 #include "broker/protocol/rest_adapter.h"
+#include "broker/protocol/rest_api.h"
 #include "broker/protocol/stomp_adapter.h"
 #include "broker/protocol/websocket_adapter.h"
 #include "broker/store/journal.h"
@@ -17,6 +20,16 @@ static const struct mq_adapter *const adapters[MQ_PROTOCOL_COUNT] = {
     [MQ_PROTOCOL_STOMP] = &mq_stomp_adapter, [MQ_PROTOCOL_OPENWIRE] = &mq_openwire_adapter,
     [MQ_PROTOCOL_MQTT] = &mq_mqtt_adapter,   [MQ_PROTOCOL_AMQP] = &mq_amqp_adapter,
     [MQ_PROTOCOL_REST] = &mq_rest_adapter,
+};
+
+static const struct mq_http_route http_routes[] = {
+    {"/api/message", "GET, POST, DELETE", mq_http_admit_user, mq_rest_serve_message, NULL},
+    {"/admin/api", "GET, POST", mq_http_admit_user, mq_admin_serve_api, mq_admin_refuse},
+    {"/admin", "GET, HEAD", NULL, mq_admin_serve_page, NULL},
+    {"/metrics", "GET, HEAD", mq_http_admit_user, mq_admin_serve_metrics, NULL},
+    {"/health", "GET, HEAD", NULL, mq_admin_serve_health, NULL},
+    {"/", "GET, HEAD", NULL, mq_admin_serve_page, NULL},
+    {0},
 };
 
 struct port {
@@ -33,6 +46,7 @@ struct mq_server {
     struct mq_connections connections;
     struct mq_network *network; /* from the core's start to its end */
     struct mq_network_plan own_plan;
+    struct mq_admin admin;
     MQ_ARRAY(struct port) ports;
     struct mq_timer report, listen_again;
     struct mq_error failure; /* empty if there is none */
@@ -211,6 +225,9 @@ struct mq_server *mq_server_start(const struct mq_server_options *options, struc
     mq_core_start(server->core, server->store);
     server->network =
         mq_network_new(&server->connections, options->plan ? options->plan : &server->own_plan);
+    server->admin = (struct mq_admin){server->network, mq_env_wall_ns(options->env) / MQ_MS};
+    server->connections.http_routes = http_routes;
+    server->connections.http_context = &server->admin;
     return server;
 }
 

@@ -105,7 +105,7 @@ def test_pipelined_requests_are_answered_in_order(web):
     http = web.start().http()
     look = http.encode("GET", url_of("queue://q", readTimeout=0))
     http.socket.sendall(b"".join(
-        http.encode("POST", url_of("queue://q"), body=b"%d" % i) + 2 * look + http.encode("GET", "/")
+        http.encode("POST", url_of("queue://q"), body=b"%d" % i) + 2 * look + http.encode("GET", "/x")
         for i in range(50)))
     for i in range(50):
         answers = [http.read() for _ in range(4)]

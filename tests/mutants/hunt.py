@@ -89,7 +89,7 @@ def trial(path):
 
 def main():
     shutil.rmtree(TREE, ignore_errors=True)
-    for folder in SOURCES:
+    for folder in [*SOURCES, "tools"]:
         shutil.copytree(ROOT / folder, TREE / folder)
     (TREE / "tests").mkdir()
     shutil.copy(ROOT / "Makefile", TREE)
