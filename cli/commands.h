@@ -15,6 +15,7 @@ int mq_command_plan(int count, char **arguments);
 int mq_command_calibrate(int count, char **arguments);
 int mq_command_validate(int count, char **arguments);
 int mq_command_list(int count, char **arguments);
+int mq_command_learn(int count, char **arguments);
 int mq_command_new(int count, char **arguments);
 
 #endif

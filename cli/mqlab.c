@@ -22,6 +22,7 @@ static const struct command {
     {"calibrate", "measure a broker's costs, for the simulation to charge", mq_command_calibrate},
     {"validate", "set the simulation's predictions beside measurements", mq_command_validate},
     {"list", "list the bundled scenarios", mq_command_list},
+    {"learn", "learn messaging by experiment, in short lessons", mq_command_learn},
     {"new", "write a commented scenario to start from", mq_command_new},
 };
 
