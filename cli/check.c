@@ -24,6 +24,7 @@ static int judge(const struct mq_history *history, const char *path,
     mq_buffer_add_text(&command, "mqlab check");
     mq_put_shell_word(&command, name);
     presentation.command = mq_buffer_text(&command);
+    presentation.subject = path;
     mq_result_init(&result, history);
     result.scenario = name;
     result.about = "";

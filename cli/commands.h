@@ -9,6 +9,7 @@ int mq_command_run(int count, char **arguments);
 int mq_command_explore(int count, char **arguments);
 int mq_command_merge(int count, char **arguments);
 int mq_command_check(int count, char **arguments);
+int mq_command_why(int count, char **arguments);
 int mq_command_conform(int count, char **arguments);
 int mq_command_compare(int count, char **arguments);
 int mq_command_plan(int count, char **arguments);

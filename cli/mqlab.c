@@ -11,6 +11,7 @@ static const struct command {
     int (*run)(int count, char **arguments);
 } commands[] = {
     {"run", "run a scenario, in simulation or on a real broker, and judge it", mq_command_run},
+    {"why", "say what went wrong in a run, or what became of one message", mq_command_why},
     {"explore", "hunt for broken guarantees under random faults", mq_command_explore},
     {"merge", "add up the shards of an exploration", mq_command_merge},
     {"check", "judge a history, such as the log of your own applications", mq_command_check},

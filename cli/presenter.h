@@ -8,6 +8,7 @@
 struct mq_presentation {
     const char *folder;  /* an existing one, or NULL to write no files */
     const char *command; /* that gives the result again */
+    const char *subject; /* what `mqlab why` takes to explain it */
     bool as_json;
     bool terse;                         /* there is nothing to show but the trouble */
     struct mq_comparison *comparison;   /* takes the result in place of the terminal; may be NULL */

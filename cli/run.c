@@ -13,12 +13,14 @@
 #include "cli/presenter.h"
 #include "cli/progress.h"
 #include "cli/run_database.h"
+#include "cli/run_record.h"
 #include "cli/stage.h"
 #include "conformance/history/jsonl.h"
 
 static const char usage[] =
     "Usage: mqlab run SCENARIO [--on sim|native|URL] [--seed N] [--set NAME=VALUE]...\n"
-    "                          [--out DIR] [--json] [--history] [--kill COMMAND --start COMMAND]\n"
+    "                          [--out DIR] [--json] [--history] [--wire]\n"
+    "                          [--kill COMMAND --start COMMAND]\n"
     "\n"
     "Runs a scenario, given as a file or by a name from `mqlab list`, and judges it.\n"
     "\n"
@@ -35,8 +37,11 @@ static const char usage[] =
     "  --out DIR       where the reports go (results/NAME-TARGET)\n"
     "  --json          prints result.json and nothing else\n"
     "  --history       writes history.jsonl, as a run that fails does anyway\n"
+    "  --wire          keeps all of a real broker's traffic for `mqlab why`, not just 16 MiB\n"
     "\n"
     "Exit status: 0 everything held, 1 something failed, 2 bad input, 3 no conclusion.\n";
+
+enum { SCENARIO_BYTES_MAX = 16 << 20 };
 
 struct watch {
     struct mq_run *run;
@@ -83,6 +88,9 @@ bool mq_run_read_option(struct mq_run_request *request, int option)
         return read_store(request, optarg);
     case 'H':
         request->wants_history = true;
+        return true;
+    case 'W':
+        request->wants_wire = true;
         return true;
     case 'j':
         request->json = true;
@@ -142,7 +150,8 @@ static char *command_to_repeat(const struct mq_run_request *request, const struc
 
 /* The history of an earlier run is removed, so that it cannot pass for this one's. */
 static bool save_evidence(const struct mq_run_request *request, const struct mq_result *result,
-                          struct mq_stage *stage, struct mq_error *error)
+                          struct mq_stage *stage, const struct mq_traffic *traffic,
+                          struct mq_error *error)
 {
     struct mq_buffer log = {0};
     char *log_path = mq_format("%s/broker.log", request->folder);
@@ -150,6 +159,7 @@ static bool save_evidence(const struct mq_run_request *request, const struct mq_
     stage->collect_log(stage, &log);
     unlink(history_path);
     bool saved = mq_buffer_save(&log, log_path, error) &&
+                 mq_run_record_save(request, result, traffic, error) &&
                  ((!request->wants_history && result->verdict != MQ_FAIL) ||
                   mq_history_save(result->history, history_path, error));
     free(log_path);
@@ -158,7 +168,8 @@ static bool save_evidence(const struct mq_run_request *request, const struct mq_
     return saved;
 }
 
-static int report(const struct mq_run_request *request, struct mq_run *run, struct mq_stage *stage)
+static int report(const struct mq_run_request *request, struct mq_run *run, struct mq_stage *stage,
+                  const struct mq_traffic *traffic)
 {
     struct mq_result result;
     struct mq_error error;
@@ -176,6 +187,7 @@ static int report(const struct mq_run_request *request, struct mq_run *run, stru
     struct mq_presentation presentation = {
         .folder = request->folder,
         .command = command,
+        .subject = request->folder,
         .as_json = request->json && !request->on_result,
         .terse = !run->has_played || request->on_result,
         .comparison = request->comparison,
@@ -183,7 +195,7 @@ static int report(const struct mq_run_request *request, struct mq_run *run, stru
     };
     int status =
         request->folder ? mq_present(&result, &presentation) : mq_exit_for(result.verdict, true);
-    if (request->folder && !save_evidence(request, &result, stage, &error)) {
+    if (request->folder && !save_evidence(request, &result, stage, traffic, &error)) {
         status =
             mq_exit_with(status == MQ_EXIT_FAILED ? MQ_EXIT_FAILED : MQ_EXIT_INCONCLUSIVE, &error);
     }
@@ -224,14 +236,21 @@ static int play(struct mq_run_request *request, const struct mq_scenario *scenar
     }
     request->error.message[0] = '\0';
     stage->target.profiles = profiles;
+    struct mq_traffic traffic;
+    mq_traffic_init(&traffic, request->wants_wire);
+    stage->target.tap = request->target.where == MQ_ON_SIM ? request->tap : &traffic.tap;
+    if (request->folder) {
+        mq_run_record_remove(request->folder);
+    }
     struct watch watch = {.run = mq_run_start(scenario, &stage->target, seed)};
     mq_timer_init(&watch.timer, &watch.run->env->process, show_progress, &watch);
     mq_timer_defer(&watch.timer);
     stage->play(stage);
     mq_timer_stop(&watch.timer);
     mq_progress_erase(&watch.progress);
-    int status = report(request, watch.run, stage);
+    int status = report(request, watch.run, stage, &traffic);
     mq_run_free(watch.run);
+    mq_traffic_fini(&traffic);
     stage->free(stage);
     return status;
 }
@@ -258,11 +277,22 @@ int mq_run_play(struct mq_run_request *request, const struct mq_scenario *scenar
 bool mq_run_load(struct mq_run_request *request, struct mq_scenario *scenario)
 {
     char *path = mq_find_scenario(request->scenario_name, &request->error);
-    bool loaded = path && mq_scenario_load(scenario, path, request->settings.items,
-                                           request->settings.count, &request->error);
-    if (path) {
-        mq_document_keep(&scenario->document, path);
+    if (!path) {
+        return false;
     }
+    struct mq_buffer yaml = {0};
+    bool loaded = mq_buffer_load(&yaml, path, SCENARIO_BYTES_MAX, &request->error) &&
+                  mq_scenario_read(scenario, path, mq_buffer_slice(&yaml), request->settings.items,
+                                   request->settings.count, &request->error);
+    struct mq_document *owner = &scenario->document;
+    char *here = path[0] == '/' ? NULL : get_current_dir_name();
+    request->source_path =
+        mq_document_keep(owner, here ? mq_format("%s/%s", here, path) : mq_format("%s", path));
+    request->source = (struct mq_slice){
+        mq_document_keep(owner, mq_slice_copy(mq_buffer_slice(&yaml))), yaml.size};
+    mq_document_keep(owner, path);
+    mq_buffer_fini(&yaml);
+    free(here);
     return loaded;
 }
 
@@ -297,6 +327,7 @@ int mq_command_run(int count, char **arguments)
         {"json", no_argument, NULL, 'j'},
         {"help", no_argument, NULL, 'h'},
         {"history", no_argument, NULL, 'H'},
+        {"wire", no_argument, NULL, 'W'},
         {"profile", required_argument, NULL, 'c'},
         {"broker", required_argument, NULL, 'b'},
         {"store", required_argument, NULL, 'D'},

@@ -9,12 +9,15 @@
 
 struct mq_run_request {
     const char *scenario_name, *folder;
+    /* The file as mq_run_load read it, and where from. The scenario owns both. */
+    struct mq_slice source;
+    const char *source_path;
     const char *broker;  /* a profile; NULL leaves it to the greeting */
     const char *profile; /* the file that `costs` came from, or NULL for the defaults */
     char *store;         /* the URL of a PostgreSQL, or NULL */
     struct mq_costs costs;
     struct mq_target_choice target;
-    bool has_seed, json, wants_history;
+    bool has_seed, json, wants_history, wants_wire;
     uint64_t seed;
     MQ_ARRAY(const char *) settings;
     struct mq_comparison *comparison; /* takes the result in place of the terminal; may be NULL */
@@ -22,6 +25,7 @@ struct mq_run_request {
      * simulation, to write no files. */
     void (*on_result)(void *context, const struct mq_result *result);
     void *context;
+    struct mq_tap *tap; /* watches a simulation; may be NULL */
     struct mq_error error;
 };
 

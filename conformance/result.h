@@ -35,6 +35,7 @@ struct mq_result {
     uint64_t situations[MQ_SITUATIONS];
 
     bool meant_to_fail[MQ_CHECKS];
+    bool meant_to_see[MQ_SITUATIONS]; /* the scenario expects to witness it */
     MQ_ARRAY(struct mq_expectation_result) expectations;
     MQ_ARRAY(struct mq_fault_result) faults;
     MQ_ARRAY(char *) notes;

@@ -11,7 +11,7 @@ struct target {
 /* After each task, since the engine would order its frames by kind. */
 static void flush(struct mq_amqp_client *amqp)
 {
-    struct mq_buffer *output = &amqp->client.stream->output;
+    struct mq_buffer *output = mq_client_begin_frame(&amqp->client);
     size_t before = output->size;
     mq_amqp_engine_pull(&amqp->engine, output);
     if (output->size > before) {

@@ -10,7 +10,7 @@ enum { FRAME_HEAD_BYTES = 8, SASL_FRAME_BYTES_MAX = 4096 };
 static void greet(struct mq_client *client)
 {
     const struct mq_url *url = client->options.url;
-    struct mq_buffer *output = &client->stream->output;
+    struct mq_buffer *output = mq_client_begin_frame(client);
     struct mq_buffer *login = &mq_amqp_client_of(client)->room;
     if (url->user[0]) {
         mq_buffer_printf(login, "%c%s%c%s", 0, url->user, 0, url->password);
@@ -306,8 +306,7 @@ static bool read_frame(struct mq_client *client, struct mq_slice *input)
 static void beat(struct mq_client *client)
 {
     if (!mq_amqp_client_of(client)->close_token) {
-        mq_buffer_add_slice(&client->stream->output, MQ_AMQP_HEARTBEAT);
-        mq_stream_send(client->stream);
+        mq_client_send_beat(client, MQ_AMQP_HEARTBEAT);
     }
 }
 

@@ -57,10 +57,31 @@ void mq_client_fail_soon(struct mq_client *client, const char *reason)
     mq_timer_start(&client->tick, mq_env_now_ns(client->options.env));
 }
 
+struct mq_buffer *mq_client_begin_frame(struct mq_client *client)
+{
+    client->frame_start = client->stream->output.size;
+    return &client->stream->output;
+}
+
+static void send_frame(struct mq_client *client)
+{
+    if (client->options.tap) {
+        mq_tap_record(client, MQ_TAP_WROTE,
+                      mq_slice_from(mq_buffer_slice(&client->stream->output), client->frame_start));
+    }
+    mq_stream_send(client->stream);
+}
+
 void mq_client_end_frame(struct mq_client *client)
 {
     client->sent_ns = mq_env_now_ns(client->options.env);
-    mq_stream_send(client->stream);
+    send_frame(client);
+}
+
+void mq_client_send_beat(struct mq_client *client, struct mq_slice beat)
+{
+    mq_buffer_add_slice(mq_client_begin_frame(client), beat);
+    send_frame(client);
 }
 
 void mq_client_connected(struct mq_client *client, struct mq_slice server_name, int64_t beat_ns,
@@ -117,7 +138,22 @@ static void tick(void *context)
 static void on_opened(void *context)
 {
     struct mq_client *client = context;
+    mq_tap_record(client, MQ_TAP_OPENED, MQ_SLICE(""));
     client->calls->greet(client);
+}
+
+static bool read_frame(struct mq_client *client, struct mq_slice *rest)
+{
+    if (!client->options.tap) {
+        return client->calls->read(client, rest);
+    }
+    struct mq_slice before = *rest;
+    mq_tap_begin_reading(client->options.tap);
+    bool was_whole = client->calls->read(client, rest);
+    /* One that ends the connection may be left where it is. */
+    before.size -= client->freed && rest->size == before.size ? 0 : rest->size;
+    mq_tap_record(client, MQ_TAP_READ, before);
+    return was_whole;
 }
 
 static size_t on_received(void *context, struct mq_slice bytes)
@@ -126,7 +162,7 @@ static size_t on_received(void *context, struct mq_slice bytes)
     struct mq_slice rest = bytes;
     client->received_ns = mq_env_now_ns(client->options.env);
     client->reading = true;
-    while (!client->freed && client->calls->read(client, &rest)) {
+    while (!client->freed && read_frame(client, &rest)) {
     }
     client->reading = false;
     if (client->freed) {
@@ -182,6 +218,9 @@ void mq_client_free(struct mq_client *client)
     }
     mq_timer_stop(&client->tick);
     client->freed = true;
+    if (!client->reading && client->tap_line) {
+        mq_tap_record(client, MQ_TAP_CLOSED, MQ_SLICE(""));
+    }
     if (!client->reading) {
         client->calls->fini(client);
         free(client);

@@ -10,6 +10,7 @@
 #include "broker/wire/openwire_format.h"
 #include "conformance/client/conventions.h"
 #include "conformance/client/mqtt_session.h"
+#include "conformance/client/tap.h"
 
 /* What the broker did to end a connection. */
 enum mq_parting { MQ_WENT_AWAY, MQ_FELL_SILENT, MQ_SAID_WHY };
@@ -127,6 +128,8 @@ struct mq_client_options {
     uint32_t prefetch; /* 0 for no limit */
     bool keeps_session;
     struct mq_mqtt_session *session;
+    struct mq_tap *tap;  /* may be NULL */
+    uint32_t client_row; /* by which that knows it */
     const struct mq_client_handler *handler;
     void *context;
 };
@@ -141,7 +144,11 @@ struct mq_client {
     int64_t linger_ns; /* how long the broker bears silence, where that is not for us to say */
     int64_t started_ns;
 
+    uint32_t tap_line;
+    bool has_tapped_login;
+
     /* See dialect.h. */
+    size_t frame_start;
     uint64_t farewell_token;    /* of a call that the broker answers by closing */
     const char *hang_up_reason; /* given if the broker closes before it greets; may be NULL */
     const char *failure;

@@ -24,8 +24,12 @@ void mq_client_set_queued(struct mq_client *client, size_t count);
 /* For a call that cannot be made, since no callback may run inside it. `reason` is kept. */
 void mq_client_fail_soon(struct mq_client *client, const char *reason);
 
-/* A frame has been appended to the stream's output. */
+/* A frame is appended to the stream's output, which the first returns, between these two. */
+struct mq_buffer *mq_client_begin_frame(struct mq_client *client);
 void mq_client_end_frame(struct mq_client *client);
+
+/* A heart-beat, which does not put off the next one. */
+void mq_client_send_beat(struct mq_client *client, struct mq_slice beat);
 
 /* The broker has accepted us. We promise not to be silent for over twice `beat_ns`, and give up on
  * a broker that is for `silence_max_ns`, unless that is 0. */

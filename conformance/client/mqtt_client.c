@@ -44,7 +44,7 @@ static enum mq_mqtt_version version_of(const struct mqtt_client *mqtt)
 static void put(struct mqtt_client *mqtt, struct mq_mqtt_packet packet)
 {
     if (!mqtt->client.farewell_token) {
-        mq_mqtt_put(&mqtt->client.stream->output, version_of(mqtt), &packet);
+        mq_mqtt_put(mq_client_begin_frame(&mqtt->client), version_of(mqtt), &packet);
         mq_client_end_frame(&mqtt->client);
     }
 }
@@ -251,7 +251,7 @@ static void greet(struct mq_client *client)
         .password = mq_slice_of(options->url->user[0] ? options->url->password : NULL),
     };
     client->hides_resends = options->mqtt.qos < 2 || !options->keeps_session;
-    mq_mqtt_put_connect(&client->stream->output, &connect);
+    mq_mqtt_put_connect(mq_client_begin_frame(client), &connect);
     mq_client_end_frame(client);
     free(client_id);
 }

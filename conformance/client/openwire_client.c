@@ -55,7 +55,7 @@ static void put(struct openwire_client *self, struct mq_openwire_command *comman
 {
     command->id = (int32_t)token;
     command->response_required |= token != 0;
-    mq_openwire_encode(&self->encoder, command, &self->client.stream->output);
+    mq_openwire_encode(&self->encoder, command, mq_client_begin_frame(&self->client));
     mq_client_end_frame(&self->client);
 }
 
@@ -287,7 +287,7 @@ static void greet(struct mq_client *client)
     offer->inactivity_ms = options->heartbeat_ns * 3 / 2 / MQ_MS;
     /* ActiveMQ's first keep-alive comes up to two thirds of that after this delay. */
     offer->initial_delay_ms = offer->inactivity_ms / 6;
-    mq_openwire_format_offer(offer, &client->stream->output);
+    mq_openwire_format_offer(offer, mq_client_begin_frame(client));
     mq_client_end_frame(client);
 }
 

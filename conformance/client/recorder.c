@@ -10,6 +10,11 @@ static int64_t now_ns(const struct mq_recorder *recorder)
     return mq_env_now_ns(recorder->env);
 }
 
+static struct mq_tap *tap_of(const struct mq_recorder *recorder)
+{
+    return recorder->recording->tap;
+}
+
 /* Starts a call that covers the last `part_count` parts, and returns its token. */
 static uint64_t start_call(struct mq_recorder *recorder, enum mq_call_kind kind, uint32_t row,
                            size_t part_count, void *owner)
@@ -63,12 +68,17 @@ static bool conclude_call(struct mq_recorder *recorder, uint64_t token, enum mq_
 }
 
 /* Takes a transaction's parts out of `uncommitted`, and fails them or queues them for a commit.
- * Transaction 0 stands for all. Returns how many there were. */
+ * Transaction 0 stands for all. Returns how many there were, and tells the tap that what is written
+ * next is about them. */
 static size_t end_transaction(struct mq_recorder *recorder, uint32_t transaction, bool commits)
 {
     size_t kept = 0;
     MQ_EACH(open, recorder->uncommitted)
     {
+        if (open->row == transaction) {
+            mq_tap_note_writing(tap_of(recorder),
+                                mq_recording_send_of(recorder->recording, open->part));
+        }
         if (transaction && open->row != transaction) {
             recorder->uncommitted.items[kept++] = *open;
         } else if (commits) {
@@ -188,6 +198,9 @@ static void on_closed(void *context, const char *reason, uint64_t refused_token,
     struct mq_recorder *recorder = context;
     struct mq_call call;
     bool refused = conclude_call(recorder, refused_token, MQ_FAILED, &call);
+    if (refused && call.kind == MQ_CALL_SEND) {
+        mq_tap_note_reading(tap_of(recorder), call.row);
+    }
     mq_recorder_close(recorder);
     recorder->handler->closed(recorder->context, reason, refused ? &call : NULL, parting);
 }
@@ -220,6 +233,7 @@ static void on_message(void *context, const struct mq_client_message *message)
     recorder->env->tally.deliveries++;
     uint32_t send = mq_stamp_read(&recording->stamper, message->body);
     send = send < history->sends.count ? send : 0;
+    mq_tap_note_reading(tap_of(recorder), send);
     uint32_t reply_to = history->sends.items[send].reply_to;
     char **remote =
         &recording->wire.items[reply_to].remote[recorder->client->options.url->protocol];
@@ -295,6 +309,8 @@ void mq_recorder_connect(struct mq_recorder *recorder, uint32_t broker, uint32_t
         options.session = &kept->session;
     }
     options.env = recorder->env;
+    options.tap = tap_of(recorder);
+    options.client_row = recorder->client_row;
     options.handler = &handler;
     options.context = recorder;
     recorder->broker = broker;
@@ -405,6 +421,7 @@ void mq_recorder_settle(struct mq_recorder *recorder, const struct mq_settle *se
         struct mq_past_delivery *delivery =
             &history_of(recorder)->deliveries.items[settle->deliveries[i]];
         struct mq_part_of_call part = {.delivery = settle->deliveries[i]};
+        mq_tap_note_writing(tap_of(recorder), delivery->send);
         delivery->settled_ns = MQ_MIN(delivery->settled_ns, now_ns(recorder));
         delivery->settlement = settle->verdict == MQ_CLIENT_ACCEPTS ? MQ_ACKED : MQ_REJECTED;
         delivery->transaction = settle->transaction;
@@ -420,6 +437,7 @@ void mq_recorder_settle(struct mq_recorder *recorder, const struct mq_settle *se
                          ? start_call(recorder, MQ_CALL_SETTLE, 0, settle->count, owner)
                          : 0;
     client->calls->settle(client, &settlement, settle->transaction, token);
+    mq_tap_forget(tap_of(recorder));
 }
 
 uint32_t mq_recorder_replay(struct mq_recorder *recorder, uint32_t delivery, struct mq_slice handle)
@@ -462,6 +480,7 @@ void mq_recorder_prepare(struct mq_recorder *recorder, uint32_t transaction)
         MQ_PUSH(branch->parts) = recorder->parts.items[--recorder->parts.count];
     }
     ask(recorder, MQ_CALL_PREPARE, MQ_PREPARE, transaction);
+    mq_tap_forget(tap_of(recorder));
 }
 
 void mq_recorder_commit(struct mq_recorder *recorder, uint32_t transaction, void *owner)
@@ -471,12 +490,14 @@ void mq_recorder_commit(struct mq_recorder *recorder, uint32_t transaction, void
     recorder->client->calls->transact(
         recorder->client, MQ_COMMIT, transaction,
         start_call(recorder, MQ_CALL_COMMIT, transaction, part_count, owner));
+    mq_tap_forget(tap_of(recorder));
 }
 
 void mq_recorder_roll_back(struct mq_recorder *recorder, uint32_t transaction)
 {
     end_transaction(recorder, transaction, false);
     recorder->client->calls->transact(recorder->client, MQ_ROLL_BACK, transaction, 0);
+    mq_tap_forget(tap_of(recorder));
 }
 
 void mq_recorder_probe(struct mq_recorder *recorder, bool barrier, void *owner)

@@ -12,6 +12,13 @@ void mq_recording_init(struct mq_recording *recording, uint64_t run)
     MQ_PUSH(recording->wire) = (struct mq_wire_destination){0};
 }
 
+void mq_recording_set_tap(struct mq_recording *recording, struct mq_tap *tap)
+{
+    recording->tap = tap;
+    tap->history = &recording->history;
+    tap->run = recording->stamper.run;
+}
+
 void mq_recording_fini(struct mq_recording *recording)
 {
     MQ_EACH(wire, recording->wire)
@@ -137,10 +144,19 @@ uint32_t mq_recording_digest(struct mq_recording *recording, uint32_t send,
     return mq_stamp_digest(&recording->stamper, &message, false);
 }
 
+uint32_t mq_recording_send_of(const struct mq_recording *recording, struct mq_part_of_call part)
+{
+    return part.send ? part.send : recording->history.deliveries.items[part.delivery].send;
+}
+
 void mq_recording_conclude(struct mq_recording *recording, struct mq_part_of_call part,
                            enum mq_outcome outcome, int64_t now_ns)
 {
     struct mq_history *history = &recording->history;
+    /* A failure may be of the client's own making, as a rollback is. */
+    if (recording->tap && outcome == MQ_OK) {
+        mq_tap_note_reading(recording->tap, mq_recording_send_of(recording, part));
+    }
     if (part.send) {
         history->sends.items[part.send].outcome = (uint8_t)outcome;
         history->sends.items[part.send].answered_ns = now_ns;

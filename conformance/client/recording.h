@@ -27,6 +27,7 @@ struct mq_kept_session {
 struct mq_recording {
     struct mq_history history;
     struct mq_stamper stamper;
+    struct mq_tap *tap; /* may be NULL */
     MQ_ARRAY(struct mq_wire_destination {
         char *name;     /* what the broker knows it by, or for a temporary queue its owner */
         char *selector; /* that picks this run's messages out of a shared queue, or NULL */
@@ -45,6 +46,12 @@ struct mq_recording {
 
 void mq_recording_init(struct mq_recording *recording, uint64_t run);
 void mq_recording_fini(struct mq_recording *recording);
+
+/* The send that a part is, or that it delivered. */
+uint32_t mq_recording_send_of(const struct mq_recording *recording, struct mq_part_of_call part);
+
+/* Before the first connection. */
+void mq_recording_set_tap(struct mq_recording *recording, struct mq_tap *tap);
 
 /* Takes over both arguments' strings. */
 uint32_t mq_recording_add_destination(struct mq_recording *recording,

@@ -48,7 +48,7 @@ static void put_number(struct mq_buffer *output, const char *name, int64_t numbe
 /* The parameters go between these two. */
 static struct mq_buffer *begin_request(struct mq_client *client, const char *method)
 {
-    mq_buffer_add_text(&client->stream->output, method);
+    mq_buffer_add_text(mq_client_begin_frame(client), method);
     mq_buffer_add_text(&client->stream->output, " /api/message?");
     return &client->stream->output;
 }

@@ -19,7 +19,7 @@ static struct stomp_client *stomp_of(struct mq_client *client)
 
 static struct mq_buffer *begin_frame(struct mq_client *client, const char *command)
 {
-    mq_buffer_add_text(&client->stream->output, command);
+    mq_buffer_add_text(mq_client_begin_frame(client), command);
     return &client->stream->output;
 }
 
@@ -175,8 +175,7 @@ static void disconnect(struct mq_client *client, uint64_t token)
 
 static void beat(struct mq_client *client)
 {
-    mq_buffer_add_byte(&client->stream->output, '\n');
-    mq_stream_send(client->stream);
+    mq_client_send_beat(client, MQ_SLICE("\n"));
 }
 
 static void greet(struct mq_client *client)

@@ -22,8 +22,7 @@ static char *explain_dead_letter(const struct mq_facts *facts, uint32_t message,
         tries += !mq_index_is_stray(index, row);
     }
     return mq_say("It was delivered %s and %s, and the broker moved it to %s as a dead letter.",
-                  mq_phrase_count(tries, "time").text,
-                  known->rejected ? "rejected" : "never acknowledged",
+                  mq_phrase_times(tries).text, known->rejected ? "rejected" : "never acknowledged",
                   mq_source_name(facts, found));
 }
 

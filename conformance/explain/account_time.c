@@ -216,13 +216,19 @@ static uint32_t slowest_start(const struct mq_account *account)
     return slowest;
 }
 
-static void add_part(struct mq_buffer *parts, int64_t *from_ns, int64_t until_ns, const char *how)
+/* Adds the stretch up to a time, unless it is a trifle. */
+static void add_part(struct mq_buffer *parts, struct mq_period *rest, int64_t until_ns,
+                     const char *how)
 {
-    if (until_ns != MQ_NEVER && until_ns > *from_ns) {
-        mq_buffer_printf(parts, "%s%s %s", parts->size ? ", " : "", MQ_FOR(until_ns - *from_ns),
-                         how);
-        *from_ns = until_ns;
+    if (until_ns == MQ_NEVER || until_ns <= rest->from_ns) {
+        return;
     }
+    if (until_ns - rest->from_ns >= (rest->until_ns - rest->from_ns + rest->earlier_ns) / 1000) {
+        mq_buffer_printf(parts, "%s%s %s", parts->size ? ", " : "",
+                         MQ_FOR(until_ns - rest->from_ns), how);
+    }
+    rest->earlier_ns += until_ns - rest->from_ns;
+    rest->from_ns = until_ns;
 }
 
 static void divide_time(const struct mq_account *account, uint32_t start)
@@ -241,22 +247,24 @@ static void divide_time(const struct mq_account *account, uint32_t start)
     int64_t ready_ns = mq_facts_ready_ns(facts, account->message);
     int64_t confirmed_ns = facts->index->messages[account->message].confirmed_ns;
     int64_t due_ns = MQ_MIN(send->scheduled_ns, send->started_ns);
-    int64_t at_ns = due_ns;
+    bool is_settled = last->settled_ns != MQ_NEVER;
+    struct mq_period rest = {due_ns, is_settled ? last->settled_ns : last->handed_ns, 0};
     struct mq_buffer parts = {0};
-    add_part(&parts, &at_ns, send->started_ns, "before its sender could send it");
-    add_part(&parts, &at_ns, confirmed_ns == MQ_NEVER ? MQ_NEVER : MQ_MIN(confirmed_ns, ready_ns),
+    add_part(&parts, &rest, send->started_ns, "before its sender could send it");
+    add_part(&parts, &rest, confirmed_ns == MQ_NEVER ? MQ_NEVER : MQ_MIN(confirmed_ns, ready_ns),
              confirmed_ns > ready_ns ? "through the broker"
              : send->transaction     ? "until its commit"
                                      : "until the broker confirmed it");
-    add_part(&parts, &at_ns, ready_ns, "for the delay that it asked for");
-    add_part(&parts, &at_ns, first->received_ns, "in the broker and on the way");
-    add_part(&parts, &at_ns, delivery->received_ns, "with a receiver that never began it");
-    add_part(&parts, &at_ns, delivery->handed_ns, "in a prefetch");
-    add_part(&parts, &at_ns, last->handed_ns, "in tries that did not finish");
-    add_part(&parts, &at_ns, last->settled_ns, "with the application");
+    add_part(&parts, &rest, ready_ns, "for the delay that it asked for");
+    add_part(&parts, &rest, first->received_ns, "in the broker and on the way");
+    add_part(&parts, &rest, delivery->received_ns, "with a receiver that never began it");
+    add_part(&parts, &rest, delivery->handed_ns, "in a prefetch");
+    add_part(&parts, &rest, last->handed_ns, "in tries that did not finish");
+    add_part(&parts, &rest, last->settled_ns, "with the application");
     if (parts.size) {
-        MQ_CONCLUDE(account, "It took %s at %s: %s.", MQ_FOR(at_ns - due_ns),
-                    mq_receiver_name(facts->index, last->subscription), mq_buffer_text(&parts));
+        MQ_CONCLUDE(account, "It took %s until %s %s: %s.", MQ_FOR(rest.earlier_ns),
+                    mq_receiver_name(facts->index, last->subscription),
+                    is_settled ? "was done with it" : "began it", mq_buffer_text(&parts));
     }
     mq_buffer_fini(&parts);
 }

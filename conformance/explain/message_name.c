@@ -22,6 +22,11 @@ static struct mq_slice strip(struct mq_slice text, const char *front, const char
     return text;
 }
 
+static struct mq_slice unquote(const char *typed)
+{
+    return strip(mq_slice_of(typed), " \t'\"`", " \t\r\n'\"`.,:");
+}
+
 static struct name parse(struct mq_slice text)
 {
     struct name name = {text, 0};
@@ -41,6 +46,11 @@ static struct name parse(struct mq_slice text)
     }
     name.sender = strip(name.sender, "", "#:/- \\");
     return name;
+}
+
+uint64_t mq_message_number(const char *typed)
+{
+    return parse(unquote(typed)).number;
 }
 
 /* 3 for its very name, 2 for that in another case, 1 for its team or no name at all. */
@@ -117,7 +127,7 @@ uint32_t mq_message_find(const struct mq_history *history, const char *typed,
         return history->sends.items[found].message;
     }
     mq_rows matches = {0};
-    find_matches(history, strip(mq_slice_of(typed), " \t'\"`", " \t\r\n'\"`.,:"), &matches);
+    find_matches(history, unquote(typed), &matches);
     found = matches.count == 1 ? matches.items[0] : 0;
     struct mq_buffer text = {0};
     if (matches.count > 1) {

@@ -11,4 +11,7 @@
 uint32_t mq_message_find(const struct mq_history *history, const char *typed,
                          struct mq_error *error);
 
+/* The 417 of shop.2#417; 0 if there is none. */
+uint64_t mq_message_number(const char *typed);
+
 #endif

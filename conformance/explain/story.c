@@ -128,6 +128,20 @@ static void tell_settlement(const struct teller *teller, uint32_t row)
                                            : "");
 }
 
+static void tell_start(const struct teller *teller, const struct mq_past_delivery *delivery)
+{
+    if (!is_told(teller, delivery->handed_ns)) {
+        return;
+    }
+    add_event(teller, delivery->handed_ns, delivery->send,
+              mq_say("%s began work on %s",
+                     mq_receiver_name(teller->facts->index, delivery->subscription),
+                     MQ_LABEL(teller->facts, delivery->send)));
+    /* It follows all that ended the work before it, which happened at the same instant. */
+    MQ_LAST(teller->story->events).order +=
+        delivery->settled_ns > delivery->handed_ns ? SIZE_MAX / 2 : 0;
+}
+
 static void tell_delivery(const struct teller *teller, uint32_t row)
 {
     const struct mq_facts *facts = teller->facts;
@@ -154,7 +168,7 @@ static void tell_delivery(const struct teller *teller, uint32_t row)
          facts->index->deliveries[row].first != row ? " again" : "",
          delivery->replayed ? "its own library" : source, waited ? ", into its prefetch" : "");
     if (waited && delivery->handed_ns != MQ_NEVER) {
-        TELL(teller, delivery->handed_ns, send, "%s began work on %s", name, MQ_LABEL(facts, send));
+        tell_start(teller, delivery);
     }
     int64_t left_ns = mq_facts_left_ns(facts, delivery->subscription);
     if (is_settled && !is_quick) {
@@ -192,8 +206,7 @@ static void tell_faults(const struct teller *teller, int64_t from_ns, int64_t un
     {
         int64_t end_ns = fault->until_ns == MQ_NEVER ? MQ_NEVER : zero_ns + fault->until_ns;
         if (!fault->skipped && zero_ns + fault->at_ns <= until_ns && end_ns >= from_ns) {
-            TELL(teller, zero_ns + fault->at_ns, 0, "fault: %s of %s, for %s",
-                 mq_phrase_fault(fault).text, fault->victim,
+            TELL(teller, zero_ns + fault->at_ns, 0, "%s, for %s", mq_phrase_fault(fault).text,
                  end_ns == MQ_NEVER ? "good" : MQ_FOR(fault->until_ns - fault->at_ns));
         }
     }
@@ -206,7 +219,7 @@ static void tell_faults(const struct teller *teller, int64_t from_ns, int64_t un
             TELL(teller, outage->from_ns, 0, "the broker went down");
         }
         if (outage->until_ns < facts->history->ended_ns) {
-            TELL(teller, outage->until_ns, 0, "the broker was back");
+            TELL(teller, outage->until_ns, 0, "a broker was serving again");
         }
     }
 }

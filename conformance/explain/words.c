@@ -98,12 +98,31 @@ struct mq_phrase mq_phrase_selectors(const struct mq_facts *facts, uint32_t mess
 
 struct mq_phrase mq_phrase_fault(const struct mq_fault_result *fault)
 {
-    struct mq_phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "%s", fault->kind);
-    for (char *at = phrase.text; (at = strchr(at, '_'));) {
-        *at = ' ';
+    static const char *const clauses[][2] = {
+        {"stop", "%s was stopped"},
+        {"crash", "%s crashed"},
+        {"power_cut", "%s lost power"},
+        {"pause", "%s hung"},
+        {"isolate", "%s was cut off"},
+        {"disconnect", "%s was disconnected"},
+        {"slow", "the link of %s was slowed"},
+        {"disk_full", "the disk of %s was full"},
+        {"sync_error", "the disk of %s failed to sync"},
+        {"skew", "the clock of %s was wrong"},
+        {"partition", "a partition parted %s"},
+    };
+    const char *clause = "a fault struck %s";
+    for (size_t i = 0; i < MQ_COUNT(clauses); i++) {
+        clause = strcmp(fault->kind, clauses[i][0]) == 0 ? clauses[i][1] : clause;
     }
+    struct mq_phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, clause, fault->victim);
     return phrase;
+}
+
+struct mq_phrase mq_phrase_times(uint64_t count)
+{
+    return count == 1 ? (struct mq_phrase){"once"} : mq_phrase_count(count, "time");
 }
 
 struct mq_phrase mq_phrase_outage(const struct mq_facts *facts, uint32_t message)

@@ -2,7 +2,7 @@
 
 enum { TRANSCRIPT_BYTES_MAX = 64 << 10, FRAMES_MAX = 100000 };
 
-static const struct mq_wire *const wires[MQ_PROTOCOL_COUNT] = {
+const struct mq_wire *const mq_wires[MQ_PROTOCOL_COUNT] = {
     [MQ_PROTOCOL_STOMP] = &mq_stomp_wire, [MQ_PROTOCOL_OPENWIRE] = &mq_openwire_wire,
     [MQ_PROTOCOL_MQTT] = &mq_mqtt_wire,   [MQ_PROTOCOL_AMQP] = &mq_amqp_wire,
     [MQ_PROTOCOL_REST] = &mq_rest_wire,
@@ -114,7 +114,7 @@ struct mq_line *mq_line_obtain(struct mq_map *lines, struct mq_slice name,
     struct mq_line *line = mq_map_obtain(lines, name, sizeof *line);
     if (!line->exchange) {
         line->exchange = exchange;
-        line->wire = wires[exchange->url->protocol];
+        line->wire = mq_wires[exchange->url->protocol];
         line->state = mq_alloc(line->wire->state_bytes);
         line->frames = json_array();
         line->ignored = json_array();

@@ -16,6 +16,9 @@ struct mq_wire {
     /* Takes the first frame off `input`. `ended`: no more bytes will come. */
     enum mq_wire_result (*decode)(void *state, struct mq_slice *input, bool ended, json_t **frame,
                                   struct mq_error *error);
+    /* The same for what another client wrote, in place of `encode`. */
+    enum mq_wire_result (*overhear)(void *state, struct mq_slice *input, bool ended, json_t **frame,
+                                    struct mq_error *error);
     void (*fini)(void *state);
 };
 
@@ -24,5 +27,6 @@ extern const struct mq_wire mq_openwire_wire;
 extern const struct mq_wire mq_mqtt_wire;
 extern const struct mq_wire mq_amqp_wire;
 extern const struct mq_wire mq_rest_wire;
+extern const struct mq_wire *const mq_wires[MQ_PROTOCOL_COUNT];
 
 #endif

@@ -185,12 +185,20 @@ static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool end
     return MQ_WIRE_FRAME;
 }
 
-static void fini(void *memory)
+/* Each end numbers its own channels and links, so a second state follows the first. */
+static enum mq_wire_result overhear(void *memory, struct mq_slice *input, bool ended,
+                                    json_t **frame, struct mq_error *error)
 {
-    struct state *state = memory;
-    json_decref(state->sessions);
-    json_decref(state->channels);
-    json_decref(state->links);
+    return decode((struct state *)memory + 1, input, ended, frame, error);
 }
 
-const struct mq_wire mq_amqp_wire = {sizeof(struct state), encode, decode, fini};
+static void fini(void *memory)
+{
+    for (struct state *state = memory; state < (struct state *)memory + 2; state++) {
+        json_decref(state->sessions);
+        json_decref(state->channels);
+        json_decref(state->links);
+    }
+}
+
+const struct mq_wire mq_amqp_wire = {2 * sizeof(struct state), encode, decode, overhear, fini};

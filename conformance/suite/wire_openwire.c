@@ -13,7 +13,7 @@ enum { FRAME_BYTES_MAX = 256 << 20 };
 
 struct state {
     struct mq_openwire_encoder encoder;
-    struct mq_openwire_decoder decoder;
+    struct mq_openwire_decoder decoder, overhearer;
     struct mq_openwire_command *ours, *theirs; /* the first offers */
     json_t *connection;                        /* from the first id that named one */
     int32_t commands;
@@ -222,7 +222,7 @@ static void note_offer(struct state *state, const struct mq_openwire_command *co
     if (state->ours && state->theirs &&
         mq_openwire_format_agree(&possible, state->ours, &ours, &error) &&
         mq_openwire_format_agree(&ours, state->theirs, &state->encoder.format, &error)) {
-        state->decoder.format = state->encoder.format;
+        state->decoder.format = state->overhearer.format = state->encoder.format;
     }
 }
 
@@ -358,21 +358,34 @@ static json_t *value_of(const void *object, bool names_type)
     return map;
 }
 
-static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
-                                  struct mq_error *error)
+static enum mq_wire_result take_frame(struct state *state, bool is_ours, struct mq_slice *input,
+                                      json_t **frame, struct mq_error *error)
 {
-    struct state *state = memory;
+    struct mq_openwire_decoder *decoder = is_ours ? &state->overhearer : &state->decoder;
     const struct mq_openwire_command *command = NULL;
-    (void)ended;
-    state->decoder.frame_bytes_max = FRAME_BYTES_MAX;
-    enum mq_openwire_result result = mq_openwire_decode(&state->decoder, *input, &command, error);
+    decoder->frame_bytes_max = FRAME_BYTES_MAX;
+    enum mq_openwire_result result = mq_openwire_decode(decoder, *input, &command, error);
     if (result != MQ_OPENWIRE_FRAME) {
         return result == MQ_OPENWIRE_INCOMPLETE ? MQ_WIRE_INCOMPLETE : MQ_WIRE_MALFORMED;
     }
     *frame = value_of(command, true);
-    note_offer(state, command, &state->theirs);
-    *input = mq_slice_from(*input, mq_openwire_decoder_advance(&state->decoder));
+    note_offer(state, command, is_ours ? &state->ours : &state->theirs);
+    *input = mq_slice_from(*input, mq_openwire_decoder_advance(decoder));
     return MQ_WIRE_FRAME;
+}
+
+static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
+                                  struct mq_error *error)
+{
+    (void)ended;
+    return take_frame(memory, false, input, frame, error);
+}
+
+static enum mq_wire_result overhear(void *memory, struct mq_slice *input, bool ended,
+                                    json_t **frame, struct mq_error *error)
+{
+    (void)ended;
+    return take_frame(memory, true, input, frame, error);
 }
 
 static void fini(void *memory)
@@ -380,9 +393,10 @@ static void fini(void *memory)
     struct state *state = memory;
     mq_openwire_encoder_fini(&state->encoder);
     mq_openwire_decoder_fini(&state->decoder);
+    mq_openwire_decoder_fini(&state->overhearer);
     free(state->ours);
     free(state->theirs);
     json_decref(state->connection);
 }
 
-const struct mq_wire mq_openwire_wire = {sizeof(struct state), encode, decode, fini};
+const struct mq_wire mq_openwire_wire = {sizeof(struct state), encode, decode, overhear, fini};

@@ -8,8 +8,8 @@
 enum { BODY_BYTES_MAX = 256 << 20 };
 
 struct state {
-    struct mq_http_parser parser;
-    bool has_parser;
+    struct mq_http_parser responses, requests;
+    bool has_parsers;
 };
 
 /* Calls `put` for each member that is text. */
@@ -73,10 +73,10 @@ static bool encode(void *state, const json_t *frame, struct mq_buffer *output,
     return true;
 }
 
-static json_t *frame_of(const struct mq_http_message *response)
+static json_t *frame_of(const struct mq_http_message *message, bool is_request)
 {
     json_t *headers = json_object();
-    MQ_EACH(header, response->headers)
+    MQ_EACH(header, message->headers)
     {
         char *name = mq_slice_copy(header->name);
         for (char *at = name; *at; at++) {
@@ -88,9 +88,15 @@ static json_t *frame_of(const struct mq_http_message *response)
         free(name);
     }
     json_t *frame = json_object();
-    struct mq_slice session = mq_http_cookie(response, "Set-Cookie", "JSESSIONID");
-    mq_value_put(frame, "status", mq_value_of_integer(response->status));
-    mq_value_put(frame, "body", mq_value_of(response->body.data ? response->body : MQ_SLICE("")));
+    struct mq_slice session = mq_http_cookie(message, "Set-Cookie", "JSESSIONID");
+    if (is_request) {
+        mq_value_put(frame, "method", json_string(llhttp_method_name(message->method)));
+        mq_value_put(frame, "path", mq_value_of(message->path));
+        mq_value_put(frame, "query", mq_value_of(message->query));
+    } else {
+        mq_value_put(frame, "status", mq_value_of_integer(message->status));
+    }
+    mq_value_put(frame, "body", mq_value_of(message->body.data ? message->body : MQ_SLICE("")));
     mq_value_put(frame, "headers", headers);
     if (session.data) {
         mq_value_put(frame, "session", mq_value_of(session));
@@ -98,32 +104,47 @@ static json_t *frame_of(const struct mq_http_message *response)
     return frame;
 }
 
-static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
-                                  struct mq_error *error)
+static enum mq_wire_result take_frame(struct state *state, bool is_request, struct mq_slice *input,
+                                      json_t **frame, struct mq_error *error)
 {
-    struct state *state = memory;
-    (void)ended;
-    if (!state->has_parser) {
-        mq_http_parser_init(&state->parser, HTTP_RESPONSE, BODY_BYTES_MAX);
-        state->has_parser = true;
+    if (!state->has_parsers) {
+        mq_http_parser_init(&state->responses, HTTP_RESPONSE, BODY_BYTES_MAX);
+        mq_http_parser_init(&state->requests, HTTP_REQUEST, BODY_BYTES_MAX);
+        state->has_parsers = true;
     }
+    struct mq_http_parser *parser = is_request ? &state->requests : &state->responses;
     enum mq_http_result result = MQ_HTTP_HEAD;
     while (result == MQ_HTTP_HEAD) {
-        result = mq_http_parse(&state->parser, input, error);
+        result = mq_http_parse(parser, input, error);
     }
     if (result != MQ_HTTP_MESSAGE) {
         return result == MQ_HTTP_INCOMPLETE ? MQ_WIRE_INCOMPLETE : MQ_WIRE_MALFORMED;
     }
-    *frame = frame_of(&state->parser.message);
+    *frame = frame_of(&parser->message, is_request);
     return MQ_WIRE_FRAME;
+}
+
+static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
+                                  struct mq_error *error)
+{
+    (void)ended;
+    return take_frame(memory, false, input, frame, error);
+}
+
+static enum mq_wire_result overhear(void *memory, struct mq_slice *input, bool ended,
+                                    json_t **frame, struct mq_error *error)
+{
+    (void)ended;
+    return take_frame(memory, true, input, frame, error);
 }
 
 static void fini(void *memory)
 {
     struct state *state = memory;
-    if (state->has_parser) {
-        mq_http_parser_fini(&state->parser);
+    if (state->has_parsers) {
+        mq_http_parser_fini(&state->responses);
+        mq_http_parser_fini(&state->requests);
     }
 }
 
-const struct mq_wire mq_rest_wire = {sizeof(struct state), encode, decode, fini};
+const struct mq_wire mq_rest_wire = {sizeof(struct state), encode, decode, overhear, fini};

@@ -149,4 +149,4 @@ static void fini(void *memory)
     (void)memory;
 }
 
-const struct mq_wire mq_stomp_wire = {sizeof(struct state), encode, decode, fini};
+const struct mq_wire mq_stomp_wire = {sizeof(struct state), encode, decode, decode, fini};

@@ -331,12 +331,18 @@ bool mq_scenario_load(struct mq_scenario *scenario, const char *path, const char
                      setting_count, error);
 }
 
+bool mq_scenario_read(struct mq_scenario *scenario, const char *path, struct mq_slice yaml,
+                      const char *const *settings, size_t setting_count, struct mq_error *error)
+{
+    *scenario = (struct mq_scenario){0};
+    return load_root(scenario, mq_document_parse(&scenario->document, path, yaml, error), path,
+                     settings, setting_count, error);
+}
+
 bool mq_scenario_parse(struct mq_scenario *scenario, const char *source, struct mq_slice yaml,
                        struct mq_error *error)
 {
-    *scenario = (struct mq_scenario){0};
-    return load_root(scenario, mq_document_parse(&scenario->document, source, yaml, error), source,
-                     NULL, 0, error);
+    return mq_scenario_read(scenario, source, yaml, NULL, 0, error);
 }
 
 void mq_scenario_fini(struct mq_scenario *scenario)

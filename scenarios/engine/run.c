@@ -206,6 +206,9 @@ struct mq_run *mq_run_start(const struct mq_scenario *scenario, struct mq_target
     target->director = (struct mq_director){run, on_exited, on_reached, on_interrupted, on_serving};
     run->progress_ns = mq_run_now_ns(run);
     mq_recording_init(&run->recording, target->run_id);
+    if (target->tap) {
+        mq_recording_set_tap(&run->recording, target->tap);
+    }
     mq_buffer_add_slice(&run->recording.stamper.body, mq_buffer_slice(&scenario->payload));
     mq_run_history(run)->claims = claims_of(scenario, target);
     if (target->is_foreign) {
@@ -283,6 +286,12 @@ void mq_run_judge(struct mq_run *run, struct mq_result *result)
     MQ_EACH(note, run->notes)
     {
         MQ_PUSH(result->notes) = mq_format("%s", *note);
+    }
+    MQ_EACH(plan, scenario->expectations)
+    {
+        if (plan->kind == MQ_EXPECT_WITNESSED) {
+            result->meant_to_see[plan->index] = true;
+        }
     }
     mq_workload_note_shortfall(scenario, result);
     mq_timeline_report(run->timeline, result);

@@ -235,6 +235,9 @@ struct mq_scenario {
 /* `settings` are NAME=VALUE, and replace `params`. Needs mq_scenario_fini even after a failure. */
 bool mq_scenario_load(struct mq_scenario *scenario, const char *path, const char *const *settings,
                       size_t setting_count, struct mq_error *error);
+/* The same for a file that has been read already. */
+bool mq_scenario_read(struct mq_scenario *scenario, const char *path, struct mq_slice yaml,
+                      const char *const *settings, size_t setting_count, struct mq_error *error);
 /* The same for text that is not in a file. `source` names it in messages. */
 bool mq_scenario_parse(struct mq_scenario *scenario, const char *source, struct mq_slice yaml,
                        struct mq_error *error);

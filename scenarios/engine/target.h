@@ -52,7 +52,8 @@ struct mq_target {
     /* By broker and protocol. A foreign broker has its one URL in every place. */
     struct mq_url (*urls)[MQ_PROTOCOL_COUNT];
     const struct mq_broker_profiles *profiles; /* one of which may describe a foreign broker */
-    struct mq_director director;               /* set by that */
+    struct mq_tap *tap;                        /* watches the clients' traffic; may be NULL */
+    struct mq_director director;               /* set by whoever plays */
 
     /* Row 0 is the harness's own, which no fault touches. */
     struct mq_env *(*env)(struct mq_target *target, uint32_t client);
