@@ -1,10 +1,11 @@
 /* The part of a run's story that a lesson tells. */
 #include <stdio.h>
 
+#include "conformance/explain/diagnosis.h"
 #include "reports/course.h"
 #include "reports/summary.h"
 
-enum { EVENTS_MAX = 60, EVENTS_OF_A_LARGE_RUN = 8, TEAMS_MAX = 10 };
+enum { EVENTS_MAX = 60, EVENTS_OF_A_LARGE_RUN = 8, TEAMS_MAX = 10, SYMPTOMS_MAX = 3 };
 
 static void add_totals(struct mq_story *story, const struct mq_result *result)
 {
@@ -27,6 +28,21 @@ static void add_totals(struct mq_story *story, const struct mq_result *result)
     mq_summary_fini(&summary);
 }
 
+static void add_symptoms(struct mq_story *story, const struct mq_result *result)
+{
+    struct mq_diagnosis diagnosis;
+    size_t told = 0;
+    mq_diagnose(&diagnosis, result);
+    MQ_EACH(symptom, diagnosis.symptoms)
+    {
+        /* A lesson has its own words for a claim or a guarantee that fails. */
+        if (symptom->severity != MQ_FAILURE && told++ < SYMPTOMS_MAX) {
+            MQ_PUSH(story->conclusions) = mq_format("%s %s", symptom->headline, symptom->evidence);
+        }
+    }
+    mq_diagnosis_fini(&diagnosis);
+}
+
 void mq_course_story(struct mq_story *story, const struct mq_result *result)
 {
     mq_story_of_run(story, result, EVENTS_MAX);
@@ -34,6 +50,7 @@ void mq_course_story(struct mq_story *story, const struct mq_result *result)
         mq_story_fini(story);
         mq_story_of_run(story, result, EVENTS_OF_A_LARGE_RUN);
         add_totals(story, result);
+        add_symptoms(story, result);
     }
 }
 

@@ -95,8 +95,10 @@ def test_figures_come_from_the_run(tmp_path):
 
 
 def test_a_large_run_is_summed_up(tmp_path):
-    told = learn(tmp_path, "utilisation")
-    assert "In all, worker received 5,000." in told and len(told.splitlines()) < 100
+    told = learn(tmp_path, "back-pressure")
+    story = flat(told).split("What happened")[1].split("What it means")[0]
+    assert "In all, recorder received 200." in story and "back-pressure" in story
+    assert len(told.splitlines()) < 100
 
 
 def test_individual_acks_repeat_what_auto_does(tmp_path):
