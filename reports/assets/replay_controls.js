@@ -46,7 +46,7 @@ class Controls {
         this.windows = scenes.map((scene) => {
             const [purpose, position] = purposeOf(scene);
             const { time } = scene.beats[position];
-            return makeButton("r-window", "", () => player.open(scene, position), make("b", "", purpose),
+            return makeButton(`r-window ${toneOf(scene.beats[position])}`, "", () => player.open(scene, position), make("b", "", purpose),
                 position ? make("span", "", ` ${showSpan(time)}`) : "");
         });
         this.caption = make("span", "r-sentence");
