@@ -1,16 +1,6 @@
 #include "reports/replay_life.h"
 
-/* One copy of the message, as far as it has been traced. */
-struct token {
-    struct mq_life *life;
-    uint32_t number;
-    uint16_t place;
-    uint32_t client, destination; /* that its next move concerns */
-    int64_t since_ns;             /* on the history's clock */
-    bool was_rejected, was_found;
-};
-
-static void note(const struct token *token, int64_t time_ns, enum mq_move_kind kind,
+static void note(const struct mq_token *token, int64_t time_ns, enum mq_move_kind kind,
                  enum mq_nuance nuance, uint16_t to)
 {
     struct mq_life *life = token->life;
@@ -34,7 +24,7 @@ static void note(const struct token *token, int64_t time_ns, enum mq_move_kind k
 }
 
 /* A token's moves keep their order even if a log's clocks disagree. */
-static void move(struct token *token, int64_t time_ns, enum mq_move_kind kind,
+static void move(struct mq_token *token, int64_t time_ns, enum mq_move_kind kind,
                  enum mq_nuance nuance, uint16_t to)
 {
     token->since_ns = MQ_MAX(token->since_ns, time_ns);
@@ -42,12 +32,12 @@ static void move(struct token *token, int64_t time_ns, enum mq_move_kind kind,
     token->place = to;
 }
 
-static struct token new_token(struct mq_life *life, uint32_t destination)
+static struct mq_token new_token(struct mq_life *life, uint32_t destination)
 {
-    return (struct token){.life = life,
-                          .number = life->token_count++,
-                          .destination = destination,
-                          .since_ns = INT64_MIN};
+    return (struct mq_token){.life = life,
+                             .number = life->token_count++,
+                             .destination = destination,
+                             .since_ns = INT64_MIN};
 }
 
 static uint16_t bin(enum mq_place_role role)
@@ -76,7 +66,7 @@ static int64_t subscription_end_ns(const struct mq_index *index, uint32_t subscr
 }
 
 /* From its arrival at a consumer until that has no more to do with it. */
-static void trace_holding(struct token *token, uint32_t row, uint16_t waiting)
+static void trace_holding(struct mq_token *token, uint32_t row, uint16_t waiting)
 {
     const struct mq_index *index = token->life->stage->index;
     const struct mq_past_delivery *delivery = mq_index_delivery(index, row);
@@ -111,7 +101,13 @@ static void trace_holding(struct token *token, uint32_t row, uint16_t waiting)
         delivery->transaction && is_answered ? delivery->answered_ns : delivery->settled_ns;
     if (delivery->settlement == MQ_ACKED && delivery->outcome != MQ_FAILED) {
         move(token, settled_ns, MQ_MOVE_ACK,
-             delivery->outcome == MQ_UNKNOWN ? MQ_UNANSWERED : nuance, done);
+             delivery->outcome != MQ_UNKNOWN ? nuance
+             : delivery->transaction         ? MQ_COMMIT_UNANSWERED
+                                             : MQ_UNANSWERED,
+             done);
+        if (delivery->outcome != MQ_OK && next_ns != MQ_NEVER && settled_ns <= next_ns) {
+            move(token, MQ_MIN(end_ns, next_ns), MQ_MOVE_RETURN, MQ_UNANSWERED, waiting);
+        }
     } else if (delivery->settlement == MQ_REJECTED ||
                (delivery->settlement == MQ_ACKED && delivery->transaction)) {
         token->was_rejected = delivery->settlement == MQ_REJECTED;
@@ -125,7 +121,7 @@ static void trace_holding(struct token *token, uint32_t row, uint16_t waiting)
     }
 }
 
-static void trace_deliveries(struct token *token, uint32_t first, uint16_t waiting)
+static void trace_deliveries(struct mq_token *token, uint32_t first, uint16_t waiting)
 {
     const struct mq_index *index = token->life->stage->index;
     MQ_EACH_OF_COPY(row, index, first)
@@ -148,7 +144,7 @@ static void trace_deliveries(struct token *token, uint32_t first, uint16_t waiti
 }
 
 /* The token leaves for the queue where the message turned up, and goes on from there. */
-static void bury(struct token *token, int64_t time_ns, enum mq_nuance nuance)
+static void bury(struct mq_token *token, int64_t time_ns, enum mq_nuance nuance)
 {
     struct mq_life *life = token->life;
     const struct mq_index *index = life->stage->index;
@@ -164,7 +160,7 @@ static void bury(struct token *token, int64_t time_ns, enum mq_nuance nuance)
 }
 
 /* What became of a token that was last known to wait in a stream. */
-static void trace_end(struct token *token, const struct mq_stream_facts *stream)
+static void trace_end(struct mq_token *token, const struct mq_stream_facts *stream)
 {
     const struct mq_index *index = token->life->stage->index;
     const struct mq_history *history = index->history;
@@ -201,7 +197,7 @@ static void trace_end(struct token *token, const struct mq_stream_facts *stream)
     }
 }
 
-static void trace_copy(struct token token, const struct mq_stream_facts *stream)
+static void trace_copy(struct mq_token token, const struct mq_stream_facts *stream)
 {
     const struct mq_replay_stage *stage = token.life->stage;
     uint16_t waiting = waiting_place(stage, stream);
@@ -249,7 +245,7 @@ static int64_t arrival_ns(const struct mq_index *index, uint32_t message)
 }
 
 /* Takes the token from its sender to `target`, and returns false if it never got there. */
-static bool trace_sending(struct token *token, const mq_rows *attempts, uint16_t target)
+static bool trace_sending(struct mq_token *token, const mq_rows *attempts, uint16_t target)
 {
     const struct mq_replay_stage *stage = token->life->stage;
     const struct mq_history *history = stage->index->history;
@@ -263,7 +259,7 @@ static bool trace_sending(struct token *token, const mq_rows *attempts, uint16_t
         const struct mq_past_send *send = mq_index_send(stage->index, *row);
         enum mq_nuance nuance = send->transaction ? MQ_IN_TRANSACTION : MQ_PLAINLY;
         int64_t closed_ns = history->connections.items[send->connection].closed_ns;
-        struct token aside = *token;
+        struct mq_token aside = *token;
         aside.place = MQ_AT_NOWHERE;
         if (row == attempts->items) {
             move(token, send->started_ns, MQ_MOVE_SEND, nuance,
@@ -294,6 +290,31 @@ static bool trace_sending(struct token *token, const mq_rows *attempts, uint16_t
     return arrived_ns != MQ_NEVER;
 }
 
+/* Every copy is made before anything happens to the first. */
+static void trace_copies(struct mq_life *life, const mq_rows *streams, int64_t published_ns)
+{
+    const struct mq_index *index = life->stage->index;
+    life->copies.count = 0;
+    MQ_EACH(row, *streams)
+    {
+        const struct mq_stream_facts *stream = &index->streams.items[*row];
+        if (has_copy(index, stream, life->message)) {
+            struct mq_token copy = new_token(life, stream->destination);
+            copy.stream = stream;
+            copy.client = subscriber_of(index, stream);
+            if (published_ns != MQ_NEVER) {
+                move(&copy, published_ns, MQ_MOVE_COPY, MQ_PLAINLY,
+                     waiting_place(life->stage, stream));
+            }
+            MQ_PUSH(life->copies) = copy;
+        }
+    }
+    MQ_EACH(copy, life->copies)
+    {
+        trace_copy(*copy, copy->stream);
+    }
+}
+
 void mq_life_trace(struct mq_life *life, const mq_rows *attempts, const mq_rows *streams)
 {
     const struct mq_index *index = life->stage->index;
@@ -306,7 +327,7 @@ void mq_life_trace(struct mq_life *life, const mq_rows *attempts, const mq_rows 
     uint32_t queue = index->queue_stream[send->destination];
     unsigned spot = life->stage->spot_of[send->destination];
     uint16_t home = mq_replay_place(queue ? MQ_AT_WAITING : MQ_AT_PUBLISHED, 0, spot);
-    struct token token = new_token(life, send->destination);
+    struct mq_token token = new_token(life, send->destination);
     token.client = mq_history_sender_of(index->history, message);
     bool arrived = trace_sending(&token, attempts,
                                  send->delay_ns ? mq_replay_place(MQ_AT_DELAYED, 0, spot) : home);
@@ -323,21 +344,9 @@ void mq_life_trace(struct mq_life *life, const mq_rows *attempts, const mq_rows 
     if (queue) {
         trace_copy(token, &index->streams.items[queue]);
     }
-    MQ_EACH(row, *streams)
-    {
-        const struct mq_stream_facts *stream = &index->streams.items[*row];
-        if (has_copy(index, stream, message)) {
-            struct token copy = new_token(life, stream->destination);
-            copy.client = subscriber_of(index, stream);
-            if (arrived) {
-                move(&copy, token.since_ns, MQ_MOVE_COPY, MQ_PLAINLY,
-                     waiting_place(life->stage, stream));
-            }
-            trace_copy(copy, stream);
-        }
-    }
+    trace_copies(life, streams, arrived ? token.since_ns : MQ_NEVER);
     if (life->dead_letter) {
-        struct token stray = new_token(life, 0);
+        struct mq_token stray = new_token(life, 0);
         bury(&stray, MQ_NEVER, MQ_PLAINLY);
     }
 }
@@ -348,6 +357,6 @@ void mq_life_trace_phantom(struct mq_life *life, uint32_t delivery)
     const struct mq_stream_facts *stream =
         mq_index_stream(index, mq_index_delivery(index, delivery)->subscription);
     life->message = life->token_count = 0;
-    struct token token = new_token(life, stream->destination);
+    struct mq_token token = new_token(life, stream->destination);
     trace_deliveries(&token, delivery, waiting_place(life->stage, stream));
 }

@@ -4,9 +4,21 @@
 
 #include "reports/replay_moves.h"
 
+/* One copy of the message, as far as it has been traced. */
+struct mq_token {
+    struct mq_life *life;
+    const struct mq_stream_facts *stream; /* set while it is among `copies` */
+    uint32_t number;
+    uint16_t place;
+    uint32_t client, destination; /* that its next move concerns */
+    int64_t since_ns;             /* on the history's clock */
+    bool was_rejected, was_found;
+};
+
 struct mq_life {
     const struct mq_replay_stage *stage;
     mq_moves moves;
+    MQ_ARRAY(struct mq_token) copies;
     uint32_t message, token_count;
     int64_t led_ns;       /* the time of its last move that leads */
     uint32_t dead_letter; /* the delivery that shows it was one, until a copy has ended there */

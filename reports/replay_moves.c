@@ -7,8 +7,8 @@ const char *const mq_move_names[] = {
 };
 
 const char *const mq_nuance_names[] = {
-    "",       "transaction", "redelivered", "replayed", "unmarked", "unanswered",
-    "outage", "prefetch",    "rejected",    "expired",  "unswept",
+    "",         "transaction", "redelivered", "replayed", "unmarked", "unanswered",
+    "in_doubt", "outage",      "prefetch",    "rejected", "expired",  "unswept",
 };
 
 struct resend {
@@ -230,4 +230,5 @@ void mq_replay_walk(struct mq_replay_stage *stage, int64_t until_ns, mq_life_vis
     walk_messages(&walk);
     walk_phantoms(&walk);
     MQ_RELEASE(walk.life.moves);
+    MQ_RELEASE(walk.life.copies);
 }

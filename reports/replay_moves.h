@@ -42,6 +42,7 @@ enum mq_nuance {
     MQ_REPLAYED,
     MQ_UNMARKED, /* it came again, without the mark */
     MQ_UNANSWERED,
+    MQ_COMMIT_UNANSWERED,
     MQ_IN_OUTAGE,
     MQ_IN_PREFETCH,
     MQ_AFTER_REJECT,

@@ -99,7 +99,7 @@ class Follower {
         const now = scene.beats[position];
         const isAmong = (/** @type {Move} */ move, /** @type {Beat} */ beat) => beat.moves.some((each) =>
             each.time === move.time && each.token === move.token && each.kind === move.kind);
-        const coming = scene.beats.slice(position + 1).filter((beat) => beat.time === now.time);
+        const coming = scene.beats.slice(position + 1).filter((beat) => beat.time <= now.time);
         for (const { beat, button } of this.events) {
             const isNow = isAmong(beat.moves[0], now);
             button.ariaCurrent = isNow ? "step" : null;

@@ -65,7 +65,8 @@ function joins(beat, move) {
             && (first.to.role === "nowhere") === (move.to.role === "nowhere");
     }
     const isSame = (/** @type {Move} */ other) => other.message === move.message;
-    return move.time === beat.time && (
+    // A burst of confirms is spread over the nanoseconds that their bytes take.
+    return move.time - beat.time <= (move.kind === "confirm" ? 1000 : 0) && (
         (move.kind === first.kind && move.nuance === first.nuance && move.kind !== "receive"
             && (move.client.name === first.client.name || INFERRED.includes(move.kind)))
         || (move.kind === "copy" && beat.moves.some(isSame))
@@ -118,7 +119,7 @@ class Scene {
         marks.sort((a, b) => a.time - b.time || Number(!!a.check) - Number(!!b.check));
         /** @type {Beat} */
         const opening = {
-            time: this.cut.from ?? Math.min(0, this.moves[0]?.time ?? 0),
+            time: 0,
             moves: [],
             opening: this.cut.from === null ? "Nothing has been sent yet. Press Play, or step through."
                 : "The window opens here. The counts include all that came before.",
@@ -139,6 +140,7 @@ class Scene {
             }
         }
         this.beats.push(...marks);
+        opening.time = this.cut.from ?? Math.min(0, this.beats[1]?.time ?? 0);
     }
 
     /**

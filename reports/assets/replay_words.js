@@ -58,7 +58,8 @@ function tellMoves(moves) {
         "connect": [`${who} connected`, "connects"],
         "subscribe": [`${who} subscribed to ${where}`, "subscribe"],
         "leave": [`${who} stopped receiving from ${where}`, "leaves"],
-        "disconnect": [`the connection of ${who} ended`, "disconnected"],
+        "disconnect": [`${who} ${new Set(moves.map((move) => move.client.name)).size > 1 || !moves[0].client.name
+            ? "were" : "was"} no longer connected`, "disconnected"],
         "send": [`${who} sent ${what} to ${where}`, "send"],
         "send transaction": [`${who} sent ${what} to ${where}, in a transaction`, "send"],
         "resend": [`${who} sent ${what} again`, "resend"],
@@ -72,18 +73,24 @@ function tellMoves(moves) {
         "receive replayed": [`${who} got ${what} again from its own client library`, "retry"],
         "receive unmarked": [`${who} received ${what}, delivered before but not marked so`, "again"],
         "hand": [`${who} began work on ${what}`, "work on"],
-        "take": [`${who} took ${what}, with no ack to give`, "take"],
+        "take": [`${who} began work on ${what}, with no ack to give`, "work on"],
         "ack": [`${who} acknowledged ${what}`, "ack"],
         "ack transaction": [`${who} learned that its ack of ${what} was committed`, "commit ack"],
         "ack unanswered": [`${who} acknowledged ${what}, but never got an answer`, "ack?"],
+        "ack in_doubt": [`${who} tried to commit its ack of ${what}, and never learned the outcome`,
+            "commit ack?"],
         "reject": [`${who} rejected ${what}`, "reject"],
         "reject transaction": [`the work of ${who} on ${what} was rolled back`, "roll back"],
         "find": [`the final sweep found ${what} still in ${where}`, "left over:"],
-        "store": [`${what} must have reached ${where} by about now`, "has"],
-        "copy": [moves[0].client.name ? `a copy is there for ${who}` : `a copy goes to ${where}`,
+        "store": [`${what} must have reached ${where} by about now`, "arrived:"],
+        "copy": [`a copy is kept ${moves.every((move) => move.to.party) ? `for ${who}` : `in ${where}`}`,
             "copy"],
         "release": [`the delay of ${what} was over`, "due:"],
-        "return": [`${who} was gone without acknowledging ${what}`, "unacked"],
+        "return": [moves[0].to.role === "nowhere"
+            ? `${who} could no longer acknowledge ${what}, delivered again in the meantime`
+            : `${what} went back to ${where}, never acknowledged by ${who}`, "return"],
+        "return unanswered": [`${what} ${was} still in ${where}: the ack of ${who} cannot have taken effect`,
+            "ack lost:"],
         "bury": [`${what} turned up later in ${where}`, "move"],
         "bury rejected": [`${what} went to ${where}, having been rejected`, "dead letter"],
         "bury expired": [`${what} expired, and turned up later in ${where}`, "dead letter"],
@@ -103,7 +110,10 @@ function tellMoves(moves) {
 
 /** @param {Fault} fault */
 function nameFault(fault) {
-    return fault.kind.replaceAll("_", " ");
+    /** @type {Record<string, string>} */
+    const nouns = { isolate: "isolation", disconnect: "disconnection", slow: "slowdown",
+        skew: "clock skew", disk_full: "full disk" };
+    return nouns[fault.kind] ?? fault.kind.replaceAll("_", " ");
 }
 
 /**
@@ -132,7 +142,7 @@ function tellBeat(beat) {
             && kinds.includes(major)))
         .map((kind) => tellMoves(beat.moves.filter((move) => move.kind === kind)));
     const text = kinds[0] === "receive" && told.length === 2
-        ? `${told[0][0]}, ${kinds[1] === "hand" ? "and began work" : "with no ack to give"}.`
+        ? `${told[0][0]}, and began work${kinds[1] === "take" ? ", with no ack to give" : ""}.`
         : `${told.map(([sentence]) => sentence).join("; ")}.`;
     // Names keep their case.
     return [text.replace(/^(the|a|several) /, (word) => word[0].toUpperCase() + word.slice(1)), told[0][1]];

@@ -85,13 +85,29 @@ def test_a_fault_is_marked_and_what_its_victim_held_comes_again(small):
     assert small.texts(".r-struck .r-name") == ["slow"]
     assert (tray(small, "slow", "working"), tray(small, "slow", "held")) == (["shop#2"], ["shop#4"])
     small.press("Step forward").press("Step forward")
-    assert caption(small) == "slow was gone without acknowledging shop#2 and shop#4."
+    assert caption(small) == (
+        "shop#2 and shop#4 went back to queue/orders, never acknowledged by slow.")
     assert "inferred" in small.texts(".r-note")[0]
     small.press("Step forward").press("Step forward")
     assert tray(small, "fast", "held") == ["shop#4, delivered again"]
     small.press("shop#4, delivered again").photograph("replay-small")
     small.prefer("dark").photograph("replay-small-dark")
     assert not small.press("To the end").all(".r-struck")
+
+
+def test_a_topic_copies_first_and_an_ack_that_went_nowhere_is_shown_up(browser, tmp_path):
+    run_scenario(tmp_path, """
+clients:
+  feed: {send: {to: topic/t, messages: 1}}
+  reader: {count: 2, receive: {from: topic/t, durable: true, work: 100ms}}
+timeline: [{at: 50ms, isolate: reader.2, for: 200ms}, {at: 200ms, crash: reader.2, for: 1s}]
+""")
+    watch(browser, tmp_path).press("Step forward").press("Step forward")
+    assert caption(browser).endswith("a copy is kept for reader.1 and reader.2.")
+    assert tray(browser, "topic/t", "waiting") == ["feed#1", "feed#1"]
+    assert browser.keys("f").texts(".r-event.r-inferred")[-1].endswith(
+        "feed#1 was still in topic/t: the ack of reader.2 cannot have taken effect.")
+    assert browser.press("To the end").texts(".r-done .r-label") == ["acked 1", "acked 1"]
 
 
 def test_playing_pausing_and_the_speeds(small):
@@ -137,7 +153,7 @@ def test_the_keyboard_is_enough(small):
     small.keys(Keys.TAB * 4, Keys.ENTER, Keys.RIGHT * 4, Keys.LEFT, "f")
     assert small.driver.switch_to.active_element.accessible_name == "Step forward"
     assert position(small) == 4 and small.texts(".r-chip.r-followed") == ["2"]
-    assert caption(small.keys("]]]")).startswith("slow was gone")
+    assert caption(small.keys("]]]")).startswith("shop#2 and shop#4 went back")
     assert caption(small.keys("[")).startswith("slow received shop#2")
     assert not small.keys(Keys.ESCAPE).all(".r-followed")
     assert "the end" in small.keys(Keys.END).texts(".r-note")[0]
