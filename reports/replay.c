@@ -86,7 +86,7 @@ static json_t *describe_window(struct script *script, const struct mq_replay_win
                                                     (json_int_t)window->counts[place]));
         }
     }
-    return json_pack("{sosososo}", "from",
+    return json_pack("{sIsosososo}", "anchor", (json_int_t)window->anchor_ns, "from",
                      window->from_ns == INT64_MIN ? json_null() : json_integer(window->from_ns),
                      "until",
                      window->until_ns == MQ_NEVER ? json_null() : json_integer(window->until_ns),

@@ -91,11 +91,12 @@ static bool covers(const struct mq_replay_window *window, int64_t time_ns)
     return window->from_ns <= time_ns && time_ns <= window->until_ns;
 }
 
-static void add_window(struct mq_replay_cut *cut, int64_t anchor_ns)
+/* Another window that covers a `vital` moment will not do, since it may yet have to shrink. */
+static void add_window(struct mq_replay_cut *cut, int64_t anchor_ns, bool vital)
 {
     MQ_EACH(window, cut->windows)
     {
-        if (covers(window, anchor_ns)) {
+        if (vital ? window->anchor_ns == anchor_ns : covers(window, anchor_ns)) {
             return;
         }
     }
@@ -287,14 +288,14 @@ void mq_replay_cut_init(struct mq_replay_cut *cut, struct mq_replay_stage *stage
         const struct mq_finding *finding = &result->judgement.findings[check];
         if (finding->violations) {
             cut->witnessed_ns[check] = witnessed_ns(result, finding);
-            add_window(cut, cut->witnessed_ns[check]);
+            add_window(cut, cut->witnessed_ns[check], !is_small(result->history));
         }
     }
     const struct mq_history *history = result->history;
-    add_window(cut, history->sends.count > 1 ? row_ns(history, true, 1) : 0);
+    add_window(cut, history->sends.count > 1 ? row_ns(history, true, 1) : 0, false);
     MQ_EACH(moment_ns, *moments)
     {
-        add_window(cut, *moment_ns);
+        add_window(cut, *moment_ns, false);
     }
     MQ_SORT(cut->windows, compare_windows);
     int64_t until_ns = INT64_MIN;

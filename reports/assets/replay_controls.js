@@ -19,8 +19,9 @@ function purposeOf({ run, beats, cut }) {
     const witnesses = run.checks.map((check) => run.messages[check.message]);
     const isSent = (/** @type {Move} */ move) => move.kind === "send"
         && witnesses.some((message) => message === move.message);
-    const beat = beats.find((each) => each.check) ?? (cut.from === null ? undefined
-        : beats.find((each) => each.fault) ?? beats.find((each) => each.moves.some(isSent)));
+    const anchored = beats.filter((each) => each.time === cut.anchor);
+    const beat = anchored.find((each) => each.check) ?? anchored.find((each) => each.fault)
+        ?? anchored.find((each) => cut.from !== null && each.moves.some(isSent));
     return beat ? [tellBeat(beat)[1], beats.indexOf(beat)] : ["start", 0];
 }
 

@@ -9,7 +9,8 @@
  * @typedef {{kind: string, victim: string, remark: string, at: number, until: number | null,
  *     parties: number[], brokers: number[]}} Fault
  * @typedef {{name: string, happened: string, at: number, message: number}} Check
- * @typedef {{from: number | null, until: number | null, counts: number[][], moves: number[][]}} Cut
+ * @typedef {{anchor: number, from: number | null, until: number | null, counts: number[][],
+ *     moves: number[][]}} Cut
  * @typedef {{offersWhy: boolean, end: number, kinds: string[], nuances: string[], places: Place[],
  *     messages: Message[], clients: [string, number][], destinations: [string, number][],
  *     parties: Party[], spots: {name: string, count: number}[], faults: Fault[], checks: Check[],

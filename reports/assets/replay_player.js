@@ -105,7 +105,7 @@ class Player {
 
     /** @param {Check} check */
     witness(check) {
-        const scene = this.scenes.find((each) => each.covers(check.at)) ?? this.scene;
+        const scene = this.scenes.find((each) => each.cut.anchor === check.at) ?? this.scenes[0];
         this.followed = check.message ? this.run.messages[check.message] : null;
         this.open(scene, scene.beats.findIndex((beat) => beat.check === check));
     }

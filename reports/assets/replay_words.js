@@ -1,6 +1,7 @@
 // Moves and faults in words. What no client saw is worded as an inference.
 
 const INFERRED = ["store", "copy", "release", "return", "bury", "expire", "drop", "lose", "miss"];
+const NATURAL_ORDER = new Intl.Collator("en", { numeric: true });
 
 /** @param {number} count */
 function showCount(count) {
@@ -24,7 +25,7 @@ function showSpan(ns) {
  * @param {string} plural
  */
 function showNames(names, plural, most = 3) {
-    const distinct = [...new Set(names)];
+    const distinct = [...new Set(names)].sort(NATURAL_ORDER.compare);
     return distinct.length > most ? `${showCount(distinct.length)} ${plural}`
         : new Intl.ListFormat("en-GB").format(distinct);
 }
