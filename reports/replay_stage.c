@@ -86,7 +86,7 @@ static void cast_destinations(struct mq_replay_stage *stage)
         bool is_used = stage->index->sent_to[row].count || queue->sites || !queue->destination;
         uint8_t own = 0;
         if (history->destinations.items[row].kind == MQ_ADDRESS_TEMPORARY &&
-            temporary_count > TEMPORARIES_APART) {
+            temporary_count > (history->sends.count <= FEW_SENDS ? TEMPORARIES_APART : 1)) {
             stage->spot_of[row] = join(&stage->spots, &temporaries, row, "temporary queues");
         } else if (stage->spots.count <= SPOTS_APART + (is_used ? 0 : SMALL_TEAM)) {
             stage->spot_of[row] = join(&stage->spots, &own, row, NULL);

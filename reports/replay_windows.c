@@ -7,8 +7,9 @@ enum {
     ROWS_BEFORE = 30, /* sends, and as many deliveries */
     ROWS_AFTER = 60,
     ROWS_SPARE = 120, /* more of one table, while the other has not had its share */
-    MOVES_MAX = 1200, /* of a window, of which half may be named */
+    MOVES_MAX = 1200, /* of a window */
     BYSTANDERS_MAX = 60,
+    TOKENS_MAX = 32, /* of one message, that bear its name */
     LIFE_MOVES_MAX = 100,
     LIVES_MOVES_MAX = 8000,
 };
@@ -190,28 +191,32 @@ static void tidy(struct mq_replay_window *window, size_t count_max)
 /* Copies what the window covers of a life, and returns whether it names the message. */
 static bool show(struct mq_replay_cut *cut, struct mq_replay_window *window, const mq_moves *life)
 {
-    size_t count = 0;
+    uint32_t tokens_max = is_small(cut->result->history) ? UINT32_MAX : TOKENS_MAX;
+    size_t count = 0; /* of the moves that would bear its name */
+    bool is_shown = false;
     bool is_central = false;
     MQ_EACH(move, *life)
     {
         bool is_in = covers(window, move->time_ns);
-        count += is_in;
+        count += is_in && move->token < tokens_max;
+        is_shown |= is_in;
         is_central |= is_in && (move->kind == MQ_MOVE_SEND || move->kind == MQ_MOVE_RECEIVE);
     }
-    if (!count) {
+    if (!is_shown) {
         return false;
     }
     size_t room = moves_max(cut);
     uint32_t message = life->items[0].message;
-    bool is_named = message && ((count <= room / 2 && mq_replay_is_witness(cut->result, message)) ||
-                                (window->named_count + count <= room &&
-                                 (is_central || window->bystander_count++ < BYSTANDERS_MAX)));
+    bool is_named = message && count &&
+                    ((count <= room / 2 && mq_replay_is_witness(cut->result, message)) ||
+                     (window->named_count + count <= room &&
+                      (is_central || window->bystander_count++ < BYSTANDERS_MAX)));
     window->named_count += is_named ? count : 0;
     MQ_EACH(move, *life)
     {
         if (covers(window, move->time_ns)) {
             struct mq_move shown = *move;
-            if (!is_named) {
+            if (!is_named || move->token >= tokens_max) {
                 shown.message = shown.token = 0;
                 /* Within an instant, the order of the kinds puts most causes before effects. */
                 shown.order = move->kind == MQ_MOVE_STORE || move->kind == MQ_MOVE_COPY
@@ -251,7 +256,7 @@ static void visit(void *context, mq_moves *life)
         is_named |=
             first_ns <= window->until_ns && last_ns >= window->from_ns && show(cut, window, life);
     }
-    if (is_named && life->count <= LIFE_MOVES_MAX &&
+    if (is_named && life->count <= LIFE_MOVES_MAX && MQ_LAST(*life).token < TOKENS_MAX &&
         (cut->lives.count < LIVES_MOVES_MAX ||
          mq_replay_is_witness(cut->result, life->items[0].message))) {
         MQ_EACH(move, *life)

@@ -7,8 +7,12 @@ const ICONS = {
     pause: "M3.5 2.5h3v11h-3zM9.5 2.5h3v11h-3z",
     next: "M5.5 2.5 11 8l-5.5 5.5L4 12l4-4-4-4z",
     last: "M11 3h2v10h-2zM3 3v10l7-5z",
+    fault: "M10 1 3 9h4l-1 6 7-8H9z",
+    failure: "M4 2 2 4l4 4-4 4 2 2 4-4 4 4 2-2-4-4 4-4-2-2-4 4z",
 };
-const SPEEDS = [["0.5", "½×"], ["1", "1×"], ["2", "2×"], ["4", "4×"], ["16", "16×"], ["real", "real time"]];
+const SPEEDS = [
+    ["0.5", "½×"], ["1", "1×"], ["2", "2×"], ["4", "4×"], ["16", "16×"], ["real", "real time"],
+];
 
 /**
  * What a window is there for, and the step at which that happens.
@@ -47,7 +51,8 @@ class Controls {
         this.windows = scenes.map((scene) => {
             const [purpose, position] = purposeOf(scene);
             const { time } = scene.beats[position];
-            return makeButton(`r-window ${toneOf(scene.beats[position])}`, "", () => player.open(scene, position), make("b", "", purpose),
+            return makeButton(`r-window ${toneOf(scene.beats[position])}`, "",
+                () => player.open(scene, position), make("b", "", purpose),
                 position ? make("span", "", ` ${showSpan(time)}`) : "");
         });
         this.caption = make("span", "r-sentence");
@@ -83,8 +88,8 @@ class Controls {
         strip.ariaHidden = "true";
         return make("div", "r-overview",
             make("p", "r-hint", "This run is too large to replay whole, so here "
-                + `${scenes.length === 1 ? "is one window" : `are ${scenes.length} windows`} of its `
-                + `${showSpan(end)}. Counts are those of the whole run up to each moment.`
+                + `${scenes.length === 1 ? "is one window" : `are ${scenes.length} windows`} of it. `
+                + "Counts are those of the whole run up to each moment."
                 + (hidden ? ` ${hidden} of its faults got no window.` : "")),
             strip, scenes.length > 1 ? make("div", "r-windows", ...this.windows) : "");
     }
@@ -114,7 +119,7 @@ class Controls {
             }
             const mark = makeButton(`r-mark ${toneOf(beat)}`, tellBeat(beat)[1],
                 () => beat.check ? this.player.witness(beat.check) : this.player.jump(at),
-                makeIcon(beat.check ? "M4 2 2 4l4 4-4 4 2 2 4-4 4 4 2-2-4-4 4-4-2-2-4 4z" : "M10 1 3 9h4l-1 6 7-8H9z"));
+                makeIcon(beat.check ? ICONS.failure : ICONS.fault));
             mark.style.left = percent(at / last);
             mark.classList.toggle("r-nudged", (at - markedAt) / last < 0.03);
             markedAt = at;
@@ -124,7 +129,8 @@ class Controls {
 
     /** @param {boolean} isPlaying */
     showPlaying(isPlaying) {
-        this.play.replaceChildren(makeIcon(isPlaying ? ICONS.pause : ICONS.play), isPlaying ? "Pause" : "Play");
+        this.play.replaceChildren(makeIcon(isPlaying ? ICONS.pause : ICONS.play),
+            isPlaying ? "Pause" : "Play");
         // A screen reader could not keep up with every step.
         this.status.ariaLive = isPlaying ? "off" : "polite";
     }

@@ -56,7 +56,10 @@ class Follower {
             }
         }
         const isWhole = whole.length > 0 || scenes.some(({ cut }) => cut.from === null && cut.until === null);
-        return { beats: beats.slice(0, FOLLOWED_EVENTS_MAX), isWhole: isWhole && beats.length <= FOLLOWED_EVENTS_MAX };
+        return {
+            beats: beats.slice(0, FOLLOWED_EVENTS_MAX),
+            isWhole: isWhole && beats.length <= FOLLOWED_EVENTS_MAX,
+        };
     }
 
     /** @param {Beat} beat */

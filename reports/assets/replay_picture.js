@@ -44,7 +44,8 @@ class Picture {
         const order = [...new Set([...used(["source"], "spot"), ...used(["subscribed"], "spot"),
             ...used(["waiting"], "spot")])];
         const facing = (/** @type {string} */ role) => {
-            const rank = (/** @type {number} */ party) => order.findIndex((spot) => this.#find(role, party, spot));
+            const rank = (/** @type {number} */ party) =>
+                order.findIndex((spot) => this.#find(role, party, spot));
             return (/** @type {number} */ a, /** @type {number} */ b) => rank(a) - rank(b);
         };
         const spots = order.map((spot) => this.#makeSpot(spot));
@@ -97,7 +98,8 @@ class Picture {
         const status = make("span", "r-status");
         const element = make("div", "r-broker",
             make("div", "r-head", makeName(brokers[at].name), status),
-            ...(ties.length > 3 ? [`${ties.length} links`] : ties).map((tie) => make("div", "r-traits", tie)));
+            ...(ties.length > 3 ? [`${ties.length} links`] : ties)
+                .map((tie) => make("div", "r-traits", tie)));
         element.title = ties.join("\n");
         return { element, status };
     }
@@ -188,10 +190,11 @@ class Picture {
         const sum = (/** @type {Place[]} */ places) =>
             places.reduce((total, place) => total + (state.counts.get(place) ?? 0), 0);
         const online = this.run.places.filter((place) => place.role === "online" && sum([place]) > 0);
-        /** @type {(box: {element: HTMLElement, status: HTMLElement}, faults: Fault[], text: string) => void} */
+        /** @type {(box: Omit<Card, "party">, faults: Fault[], text: string) => void} */
         const mark = (box, faults, text) => {
             box.element.classList.toggle("r-struck", faults.length > 0);
-            box.status.textContent = faults.length ? `⚡ ${showNames(faults.map(nameFault), "faults")}` : text;
+            box.status.textContent = faults.length
+                ? `⚡ ${showNames(faults.map(nameFault), "faults")}` : text;
         };
         for (const card of this.cards) {
             const own = online.filter((place) => place.party === card.party);

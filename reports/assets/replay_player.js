@@ -5,6 +5,8 @@ const FLIGHT_MS = 550;
 const LEGEND = "A number is a message, in its sender's colour; a ring marks one that was delivered "
     + "again. Dashes and italics are inferred, since no client saw it happen. Keys: ← → step, "
     + "K plays, F follows the present message, [ ] step through its events, Esc lets go.";
+const NETWORK_LEGEND = " Linked brokers share their destinations; the history does not tell at "
+    + "which one a message waits.";
 
 /**
  * Each tenfold of a wait adds the same, so that a microsecond can be seen and an hour endured.
@@ -40,9 +42,7 @@ class Player {
         this.follower = new Follower(this.run, this.scenes, lives, this);
         section.append(this.controls.overview, this.controls.element, this.picture.element,
             make("div", "r-below", this.sequence.element, this.follower.element),
-            make("p", "r-hint r-legend", LEGEND + (this.run.links.length
-                ? " Linked brokers share their destinations; the history does not tell at which one a message waits."
-                : "")));
+            make("p", "r-hint r-legend", LEGEND, this.run.links.length ? NETWORK_LEGEND : ""));
         section.addEventListener("keydown", (event) => this.#onKey(event));
         this.open(this.scene);
         if (this.run.checks.length) {
@@ -189,7 +189,8 @@ class Player {
         };
         const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
         const action = key === " " && event.target === this.controls.slider ? actions.k : actions[key];
-        const isChord = event.metaKey || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"));
+        const isChord = event.metaKey
+            || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"));
         if (action && !isChord && !(event.target instanceof HTMLSelectElement)) {
             event.preventDefault();
             action();

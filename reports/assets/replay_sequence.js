@@ -2,6 +2,8 @@
 
 const SEQUENCE_ROWS = 10;
 const LIFELINE_WIDTH = 68;
+const TO_BROKER = ["send", "resend", "ack", "reject", "return", "subscribe"];
+const MISHAPS = ["refuse", "reject", "doubt", "bury", "expire", "drop", "miss", "return"];
 
 /**
  * Where a beat's arrow starts and ends; the same twice for what happens in one place.
@@ -16,7 +18,7 @@ function endsOf(beat) {
     const own = [move.from, move.to].find((place) => place.party)?.party ?? 0;
     const party = `party ${move.client.party || own}`;
     const spot = `spot ${move.destination.spot || move.from.spot || move.to.spot}`;
-    const ends = ["send", "resend", "ack", "reject", "return", "subscribe"].includes(move.kind) ? [party, spot]
+    const ends = TO_BROKER.includes(move.kind) ? [party, spot]
         : move.nuance === "replayed" || move.nuance === "prefetch" || isPresence(move) ? [party, party]
         : ["confirm", "refuse", "receive"].includes(move.kind) ? [spot, party]
         : ["hand", "take", "doubt"].includes(move.kind) ? [party, party]
@@ -28,8 +30,7 @@ function endsOf(beat) {
 function toneOf(beat) {
     const { kind, nuance } = beat.moves[0] ?? {};
     return beat.check || kind === "lose" ? "r-bad"
-        : beat.fault || ["refuse", "reject", "doubt", "bury", "expire", "drop", "miss", "return"].includes(kind)
-            || (kind === "receive" && nuance) ? "r-odd" : "";
+        : beat.fault || MISHAPS.includes(kind) || (kind === "receive" && nuance) ? "r-odd" : "";
 }
 
 class Sequence {
@@ -113,7 +114,8 @@ class Sequence {
                 row.className = `r-row ${toneOf(beat)}`;
                 row.classList.toggle("r-future", this.first + at > position);
                 row.classList.toggle("r-inferred", isInferred(beat));
-                row.classList.toggle("r-followed", beat.moves.some((move) => followed && move.message === followed));
+                row.classList.toggle("r-followed",
+                    beat.moves.some((move) => followed && move.message === followed));
                 row.ariaCurrent = this.first + at === position ? "step" : null;
                 row.ariaLabel = row.title = `${showTime(beat.time)}: ${tellBeat(beat)[0]}`;
                 row.replaceChildren(make("span", "r-time", showTime(beat.time)),

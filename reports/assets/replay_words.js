@@ -59,8 +59,7 @@ function tellMoves(moves) {
         "connect": [`${who} connected`, "connects"],
         "subscribe": [`${who} subscribed to ${where}`, "subscribe"],
         "leave": [`${who} stopped receiving from ${where}`, "leaves"],
-        "disconnect": [`${who} ${new Set(moves.map((move) => move.client.name)).size > 1 || !moves[0].client.name
-            ? "were" : "was"} no longer connected`, "disconnected"],
+        "disconnect": [`${who} ${who === moves[0].client.name ? "was" : "were"} no longer connected`, "disconnected"],
         "send": [`${who} sent ${what} to ${where}`, "send"],
         "send transaction": [`${who} sent ${what} to ${where}, in a transaction`, "send"],
         "resend": [`${who} sent ${what} again`, "resend"],

@@ -96,6 +96,19 @@ timeline:
     assert len(last["moves"]) < 1000
 
 
+def test_a_message_to_hundreds_of_subscribers_can_still_be_followed(run, tmp_path):
+    run("""
+clients:
+  feed: {send: {to: topic/t, rate: 10/s, messages: 3}}
+  reader: {count: 700, receive: {from: topic/t, work: 1ms}}
+""")
+    replay = read(tmp_path)
+    [window] = replay["windows"]
+    assert replay["messages"][1]["name"] == "feed#1"
+    roles = counts_by_role(replay, window, to_its_end=True)
+    assert (roles["subscribed"], roles["waiting"] + roles["working"]) == (700, 700)
+
+
 def test_only_the_replays_own_script_may_run(run, tmp_path):
     run("clients: {shop: {send: {to: queue/q, messages: 1}}}")
     page = (tmp_path / "out/report.html").read_text()

@@ -144,8 +144,9 @@ def test_following_lists_a_life_and_a_command_that_works(small, small_run):
     assert "dead" in small.texts(".r-story")[0]
     small.click(".r-event.r-inferred")
     assert "went to queue/ActiveMQ.DLQ" in caption(small)
-    assert shlex.split(small.texts(".r-why")[0]) == [
-        "mqlab", "why", f"{small_run}/out/", "prankster#1"]
+    program, *words = shlex.split(small.texts(".r-why")[0])
+    assert program == "mqlab" and words == ["why", f"{small_run}/out/", "prankster#1"]
+    assert "picky rejected prankster#1" in mqlab(*words, cwd=small_run / "out").stdout
     assert not small.click(".r-chip.r-followed").all(".r-event")
 
 
@@ -217,9 +218,11 @@ def test_a_network_shows_its_links_and_where_clients_are(browser, tmp_path):
     browser.photograph("replay-network")
 
 
-def test_a_run_on_a_real_broker_replays(browser, tmp_path):
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_a_run_on_a_real_broker_replays(browser, stopped_broker, tmp_path, is_ours):
+    target = "native" if is_ours else stopped_broker.start().url("stomp")
     run_scenario(tmp_path, "clients: {shop: {send: {to: queue/q, messages: 3}},"
-                           " worker: {receive: {from: queue/q}}}", "--on", "native")
+                           " worker: {receive: {from: queue/q}}}", "--on", target)
     assert watch(browser, tmp_path).press("To the end").texts(".r-done .r-label") == ["acked 3"]
 
 
