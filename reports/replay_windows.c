@@ -35,7 +35,8 @@ bool mq_replay_is_witness(const struct mq_result *result, uint32_t message)
     return false;
 }
 
-/* The last thing that a client saw; or, if the proof ends with a search in vain, the outage. */
+/* The last thing that a client or the sweep saw; or, if the proof ends with a search in vain, the
+ * outage. */
 static int64_t witnessed_ns(const struct mq_result *result, const struct mq_finding *finding)
 {
     const struct mq_history *history = result->history;
@@ -46,7 +47,8 @@ static int64_t witnessed_ns(const struct mq_result *result, const struct mq_find
     MQ_EACH(step, finding->witness)
     {
         if (strcmp(step->client, "the harness") == 0) {
-            is_absent = step->time_ns == history->ended_ns - history->zero_ns;
+            is_absent = strstr(step->text, "found it neither") == step->text;
+            seen_ns = is_absent ? seen_ns : MQ_MAX(seen_ns, step->time_ns);
         } else if (strcmp(step->client, "broker") == 0) {
             outage_ns = MQ_MIN(outage_ns, step->time_ns);
         } else if (step->time_ns <= drained_ns) {

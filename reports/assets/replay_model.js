@@ -32,6 +32,14 @@ function isPresence(move) {
 }
 
 /**
+ * Whether several parties come or go together.
+ * @param {Move[]} moves
+ */
+function isShared(moves) {
+    return isPresence(moves[0]) && moves.some((move) => move.client.party !== moves[0].client.party);
+}
+
+/**
  * @param {Run} run
  * @param {number[][]} rows
  * @returns {Move[]}

@@ -12,7 +12,7 @@ const MISHAPS = ["refuse", "reject", "doubt", "bury", "expire", "drop", "miss", 
  */
 function endsOf(beat) {
     const move = beat.moves.find((each) => each.kind === "subscribe") ?? beat.moves[0];
-    if (!move || beat.opening) {
+    if (!move || beat.opening || isShared(beat.moves)) {
         return [];
     }
     const own = [move.from, move.to].find((place) => place.party)?.party ?? 0;
@@ -58,9 +58,11 @@ class Sequence {
     #lifelinesOf(beats) {
         const rank = (/** @type {string} */ end) => {
             const [kind, number] = end.split(" ");
-            const receives = this.run.places.some((place) => place.role === "subscribed"
-                && place.party === Number(number));
-            return 100 * (kind === "spot" ? 1 : receives ? 2 : 0) + Number(number);
+            const has = (/** @type {string} */ role, /** @type {"party" | "spot"} */ key) =>
+                this.run.places.some((place) => place.role === role && place[key] === Number(number));
+            const group = kind === "spot" ? (has("source", "spot") ? 1 : 2)
+                : has("subscribed", "party") ? 3 : 0;
+            return 100 * group + Number(number);
         };
         return [...new Set(beats.flatMap(endsOf))].sort((a, b) => rank(a) - rank(b));
     }

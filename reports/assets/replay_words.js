@@ -85,7 +85,7 @@ function tellMoves(moves) {
         "store": [`${what} must have reached ${where} by about now`, "arrived:"],
         "copy": [`a copy is kept ${moves.every((move) => move.to.party) ? `for ${who}` : `in ${where}`}`,
             "copy"],
-        "release": [`the delay of ${what} was over`, "due:"],
+        "release": [`the broker released ${what} after delaying ${it}`, "released:"],
         "return": [moves[0].to.role === "nowhere"
             ? `${who} could no longer acknowledge ${what}, delivered again in the meantime`
             : `${what} went back to ${where}, never acknowledged by ${who}`, "return"],
@@ -105,7 +105,8 @@ function tellMoves(moves) {
         "miss unswept": [`${unseen}, and may still be in ${where}`, "unknown:"],
     };
     const [sentence, word] = words[`${kind} ${nuance}`] ?? words[kind];
-    return [sentence, isPresence(moves[0]) ? word : `${word} ${showMessages(moves, 1)}`];
+    return [sentence, !isPresence(moves[0]) ? `${word} ${showMessages(moves, 1)}`
+        : isShared(moves) ? sentence : word];
 }
 
 /** @param {Fault} fault */
@@ -122,7 +123,7 @@ function nameFault(fault) {
  */
 function tellBeat(beat) {
     if (beat.check) {
-        return [`The ${beat.check.name} check fails. ${beat.check.happened}`,
+        return [`The ${beat.check.name} check fails: ${beat.check.happened}`,
             `${beat.check.name} fails`];
     }
     if (beat.fault) {

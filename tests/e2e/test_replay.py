@@ -7,6 +7,8 @@ from collections import Counter
 
 import pytest
 
+from tests.support import mqlab
+
 STAGES = ["sending", "delayed", "waiting", "held", "working"]
 
 
@@ -107,6 +109,20 @@ clients:
     assert replay["messages"][1]["name"] == "feed#1"
     roles = counts_by_role(replay, window, to_its_end=True)
     assert (roles["subscribed"], roles["waiting"] + roles["working"]) == (700, 700)
+
+
+def test_a_message_that_the_sweep_should_not_have_found_is_witnessed_there(tmp_path):
+    lines = [{"type": "run", "swept": True, "began": 1, "drained": 5, "ended": 8},
+             {"type": "subscribe", "id": 1, "at": 1, "client": "a", "from": "queue/q"},
+             {"type": "send", "id": "m", "at": 2, "client": "b", "to": "queue/q"},
+             {"type": "receive", "at": 3, "subscription": 1, "send": "m", "outcome": "ok"},
+             {"type": "subscribe", "id": 2, "at": 6, "client": "the harness", "from": "queue/q",
+              "sweep": True},
+             {"type": "receive", "at": 7, "subscription": 2, "send": "m"}]
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    assert mqlab("check", "log.jsonl", "--out", "out", cwd=tmp_path).returncode == 1
+    assert [(check["name"], check["at"]) for check in read(tmp_path)["checks"]] == [
+        ("duplicates", 6 * 10**9)]
 
 
 def test_only_the_replays_own_script_may_run(run, tmp_path):

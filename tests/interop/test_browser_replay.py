@@ -176,7 +176,7 @@ def test_a_failed_check_opens_at_its_witness(browser, tmp_path):
     check = result["checks"]["durability"]
 
     def is_at_witness():
-        return (caption(browser) == f"The durability check fails. {check['happened']}"
+        return (caption(browser) == f"The durability check fails: {check['happened']}"
                 and browser.find(".r-lost .r-followed").accessible_name == check["messages"][0]
                 and browser.texts(".r-lost .r-label") == [f"lost {check['violations']}"])
     assert watch(browser, tmp_path) and is_at_witness()
