@@ -59,6 +59,9 @@ def test_a_message_is_sent_with_its_headers_and_typed_properties(console):
         page.fill(f"[name={name}]", text)
     for name, kind, value in [("region", "T", "north"), ("paid", "B", "true"), ("amount", "N", "x")]:
         page.press("Add a property").keys(name, Keys.TAB, kind, Keys.TAB, value)
+    page.press("Add a property").keys("region", Keys.TAB, Keys.TAB, "south")
+    page.find("[name=property-name]:invalid")
+    page.keys(Keys.TAB, Keys.ENTER)  # removes it
     page.press("Send", "form").find("[name=property-value]:invalid")
     assert console.admin().names("queues") == []
     page.fill("[name=property-value]:invalid", "250").press("Send", "form")
@@ -195,3 +198,19 @@ def test_a_hoarding_consumer_is_traced_to_its_connection_and_closed(console):
     console.agree("Close connection", "Closed the connection")
     wait_until(lambda: hoarder.read() is None)
     assert console.broker.connect().subscribe("orders").bodies() == ["a", "b", "c"]
+
+
+def test_a_queue_is_created_and_opened_by_keyboard_alone(console):
+    page = console.browser
+
+    def tab_to(text):
+        page.wait(lambda: page.keys(Keys.TAB).driver.switch_to.active_element.text == text)
+
+    tab_to("Queues")
+    page.keys(Keys.ENTER).wait_for_text("h1", "Queues").keys(Keys.TAB, Keys.ENTER).find("dialog")
+    page.keys("typo", Keys.ESCAPE).wait(lambda: page.run("return !document.querySelector('dialog')"))
+    page.keys(Keys.ENTER).find("dialog")
+    page.keys("orders", Keys.ENTER).wait_for_text("td", "orders")
+    tab_to("orders")
+    page.keys(Keys.ENTER).wait_for_text("h1", "orders")
+    assert console.admin().names("queues") == ["orders"]

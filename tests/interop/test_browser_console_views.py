@@ -201,3 +201,13 @@ def test_a_lost_broker_is_reported_and_found_again(console):
     console.broker.start().connect().send("orders", "b")
     console.wait_for_column("queues", "Messages", ["2"])
     assert page.texts("#alerts p") == []
+
+
+def test_addresses_from_before_a_restart_show_nothing_wrong(console):
+    console.broker.connect().send("orders", "a", "b", persistent="true")
+    ref = console.admin().items("messages", queue="orders")[1]["ref"]
+    console.browser.tolerate("net::ERR_|status of 410")
+    console.broker.restart()
+    console.visit("message", queue="orders", ref=ref).wait_for_text("#view .notice", "has restarted")
+    console.visit("queue", name="orders", cursor=ref).wait_for_text("#toast", "the first page again")
+    console.wait_for_bodies(["a", "b"])

@@ -49,7 +49,7 @@ export function actionButton(label, allowed, action, style = "") {
  * @param {() => Promise<string>} act gives the news of what it did
  */
 export function ask({ title, text, verb, destructive, field }, act) {
-    if (document.querySelector("dialog")) {
+    if (document.querySelector("dialog[open]")) {
         return; // the second click of a double one
     }
     const refusal = element("p", { class: "notice bad", role: "alert" });
@@ -96,4 +96,8 @@ export function ask({ title, text, verb, destructive, field }, act) {
     dialog.addEventListener("close", () => dialog.remove());
     document.body.append(dialog);
     dialog.showModal();
+}
+
+export function closeDialog() {
+    document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
 }

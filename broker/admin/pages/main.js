@@ -3,7 +3,7 @@
 import { addressOf, currentAddress } from "./address.js";
 import { get, login, Refusal } from "./api.js";
 import { connectionsView, connectionView } from "./connections.js";
-import { reasonFor } from "./dialog.js";
+import { closeDialog, reasonFor } from "./dialog.js";
 import { element, part, show } from "./dom.js";
 import { compact, moment, visible } from "./format.js";
 import { linksView } from "./links.js";
@@ -88,7 +88,7 @@ function unknownView() {
 }
 
 function openView() {
-    document.querySelector("dialog")?.close();
+    closeDialog();
     current = (VIEWS.get(currentAddress().view) ?? unknownView)();
     part("view").replaceChildren(current.node);
     for (const { name, anchor } of SECTIONS) {
@@ -129,7 +129,7 @@ function showBroker(overview) {
 /** @param {string} reason */
 function askForLogin(reason) {
     login.forget();
-    document.querySelector("dialog")?.close();
+    closeDialog();
     part("console").hidden = true;
     loginForm.hidden = false;
     show(part("login-refusal"), reason);
