@@ -25,7 +25,8 @@ struct answer {
 void mq_why_put_command(struct mq_buffer *output, const char *subject, const char *message)
 {
     const char *words[] = {subject, message};
-    mq_buffer_add_text(output, "mqlab why");
+    bool looks_like_option = subject[0] == '-' || (message && message[0] == '-');
+    mq_buffer_add_text(output, looks_like_option ? "mqlab why --" : "mqlab why");
     for (size_t i = 0; i < MQ_COUNT(words) && words[i]; i++) {
         char *word = mq_say("%s", words[i]);
         mq_put_shell_word(output, word);
@@ -89,7 +90,7 @@ static void add_diagnosis(struct answer *answer)
     {
         size_t at = (size_t)(symptom - diagnosis.symptoms.items);
         if (symptom->severity == MQ_REMARK && (!at || symptom[-1].severity != MQ_REMARK)) {
-            mq_buffer_add_text(&answer->text, "\nWorth knowing, though it coped:\n");
+            mq_buffer_add_text(&answer->text, "\nAlso worth knowing:\n");
         }
         add_symptom(answer, symptom, at + 1, symptoms);
     }

@@ -90,6 +90,17 @@ bool mq_fault_strikes(const struct mq_fault_result *fault, const char *client)
     return mq_slice_take(&rest, mq_slice_of(fault->victim)) && (!rest.size || rest.data[0] == '.');
 }
 
+/* A wait that broke an expectation is no longer something that the system coped with. */
+static void blame_slowest(struct mq_examination *examination)
+{
+    MQ_EACH(symptom, examination->diagnosis->symptoms)
+    {
+        if (symptom->example == examination->slowest && symptom->severity == MQ_REMARK) {
+            symptom->severity = MQ_PROBLEM;
+        }
+    }
+}
+
 static void examine_verdict(struct mq_examination *examination)
 {
     const struct mq_result *result = examination->facts->result;
@@ -115,11 +126,18 @@ static void examine_verdict(struct mq_examination *examination)
     {
         bool is_about_time =
             strstr(expectation->expected, "latency") || strstr(expectation->expected, "backlog");
+        if (expectation->verdict == MQ_FAIL && is_about_time && examination->slowest) {
+            blame_slowest(examination);
+        }
         if (expectation->verdict == MQ_FAIL) {
-            mq_examination_add(examination, MQ_AILS_EXPECTATION, MQ_FAILURE,
-                               (struct mq_cases){0, is_about_time ? examination->slowest : 0},
-                               mq_say("An expectation was not met: %s.", expectation->expected),
-                               mq_say("Observed: %s.", expectation->observed));
+            mq_examination_add(
+                examination, MQ_AILS_EXPECTATION, MQ_FAILURE,
+                (struct mq_cases){0, is_about_time ? examination->slowest : 0},
+                mq_say("An expectation was not met: %s.", expectation->expected),
+                mq_say("Observed: %s.%s", expectation->observed,
+                       is_about_time && examination->slowest
+                           ? " The example is the message that waited longest in the whole run."
+                           : ""));
         } else if (expectation->verdict == MQ_INCONCLUSIVE && !result->trouble) {
             mq_examination_add(examination, MQ_AILS_INCONCLUSIVE, MQ_PROBLEM, (struct mq_cases){0},
                                mq_say("An expectation was not judged: %s.", expectation->expected),

@@ -22,9 +22,10 @@ static const struct {
     {MQ_FATE_NO_SELECTOR_MATCHED, MQ_AILS_NO_SELECTOR, "No selector matched"},
     {MQ_FATE_LEFT_WAITING, MQ_AILS_LEFT_WAITING, "The receivers left behind"},
     {MQ_FATE_MISSED, MQ_AILS_MISSED, "Subscribers that went away missed"},
-    {MQ_FATE_ACKED_EARLY, MQ_AILS_ACKED_EARLY, "Acknowledging before the work lost"},
-    {MQ_FATE_LOST_NOT_PERSISTENT, MQ_AILS_LOST_NOT_PERSISTENT, "Not being persistent lost"},
-    {MQ_FATE_LOST_IN_OUTAGE, MQ_AILS_LOST_UNSYNCED, "An outage lost"},
+    {MQ_FATE_ACKED_EARLY, MQ_AILS_ACKED_EARLY, "Acknowledging before the work probably lost"},
+    {MQ_FATE_LOST_NOT_PERSISTENT, MQ_AILS_LOST_NOT_PERSISTENT,
+     "Not being persistent probably lost"},
+    {MQ_FATE_LOST_IN_OUTAGE, MQ_AILS_LOST_UNSYNCED, "An outage probably lost"},
     {MQ_FATE_UNKNOWN, MQ_AILS_UNSEEN, "No application finished"},
 };
 

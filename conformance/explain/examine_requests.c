@@ -75,7 +75,7 @@ static void report_timeouts(struct mq_examination *examination, const struct req
     }
     if (late.example) {
         mq_examination_add(examination, MQ_AILS_UNCLAIMED_REPLIES, MQ_PROBLEM, late,
-                           mq_say("%s had timed out when the reply came, so it went unclaimed.",
+                           mq_say("%s timed out, with the reply coming too late to be claimed.",
                                   mq_phrase_count(late.count, "request").text),
                            mq_say("The slowest, %s, was answered after %s.",
                                   MQ_LABEL(facts, late.example), MQ_FOR(slowest_ns)));

@@ -1,4 +1,6 @@
 /* Messages that waited for one receiver while another, which could have taken them, sat idle. */
+#include <math.h>
+
 #include "conformance/explain/examination.h"
 
 /* Any prefetch wastes some time. It counts once one message has lost this much, and also a
@@ -16,7 +18,7 @@ struct sharing {
     const struct mq_facts *facts;
     const struct mq_audience *audience;
     mq_periods idle; /* of any of its receivers */
-    int64_t least_ns;
+    int64_t many_works_ns;
     struct waste hoarded, grouped;
     uint64_t count; /* of messages begun */
 };
@@ -38,9 +40,16 @@ static void survey(struct sharing *sharing)
         }
     }
     mq_periods_close(&sharing->idle);
-    double many_ns = WORKS_MIN * work_ns / (double)MQ_MAX(sharing->count, 1);
-    double least_ns = MQ_MIN((double)facts->result->duration_ns / RUN_SHARE, MQ_MAX(many_ns, 1e9));
-    sharing->least_ns = MQ_MAX((int64_t)least_ns, WASTE_MIN_NS);
+    sharing->many_works_ns =
+        (int64_t)fmin(WORKS_MIN * work_ns / (double)MQ_MAX(sharing->count, 1), 1e18);
+}
+
+/* Quick work must lose `floor_ns` at least, unless the run is short. */
+static bool is_serious(const struct sharing *sharing, const struct waste *waste, int64_t floor_ns)
+{
+    return waste->lost_ns >= WASTE_MIN_NS &&
+           (waste->lost_ns >= sharing->facts->result->duration_ns / RUN_SHARE ||
+            waste->lost_ns >= MQ_MAX(sharing->many_works_ns, floor_ns));
 }
 
 static void weigh(struct sharing *sharing, uint32_t subscription)
@@ -56,13 +65,16 @@ static void weigh(struct sharing *sharing, uint32_t subscription)
         if (!delivery->send || delivery->handed_ns == MQ_NEVER) {
             continue;
         }
+        int64_t since_ns = MQ_MAX(mq_facts_ready_ns(facts, send->message),
+                                  mq_index_subscription(facts->index, subscription)->started_ns);
         /* One of a group waits for its owner in the broker too, but only while that is busy. */
-        int64_t from_ns =
-            send->group ? MQ_MAX(mq_facts_ready_ns(facts, send->message),
-                                 mq_index_subscription(facts->index, subscription)->started_ns)
-                        : delivery->received_ns;
+        int64_t from_ns = send->group ? since_ns : delivery->received_ns;
         int64_t lost_ns = mq_periods_within(&sharing->idle, from_ns, delivery->handed_ns) -
                           mq_periods_within(&own_idle, from_ns, delivery->handed_ns);
+        /* Receivers never finish a long backlog at quite the same time. */
+        if (lost_ns < (delivery->handed_ns - since_ns) / 3) {
+            continue;
+        }
         struct waste *waste = send->group ? &sharing->grouped : &sharing->hoarded;
         waste->cases.count += lost_ns >= WASTE_MIN_NS;
         if (lost_ns > waste->lost_ns) {
@@ -94,7 +106,8 @@ static void report_hoarding(struct mq_examination *examination, const struct was
                MQ_MESSAGES(waste->cases.count)));
 }
 
-/* Groups that merely share an owner make it wait too, so one must be a large part of its work. */
+/* Groups that merely share an owner make it wait too, so one must be about a receiver's share of
+ * all the work, or more. */
 static bool report_hot_group(struct mq_examination *examination, const struct sharing *sharing)
 {
     const struct mq_facts *facts = examination->facts;
@@ -106,7 +119,6 @@ static bool report_hot_group(struct mq_examination *examination, const struct sh
         uint64_t count;
     } hottest = {0};
     struct mq_map shares = {0};
-    uint64_t owned = 0;
     int64_t until_ns = mq_index_delivery(facts->index, waste->delivery)->handed_ns;
     MQ_EACH_DELIVERY_TO(row, facts, owner)
     {
@@ -117,11 +129,11 @@ static bool report_hot_group(struct mq_examination *examination, const struct sh
             share->group = send->group;
             share->last = !share->count++ || delivery->handed_ns <= until_ns ? row : share->last;
             hottest = share->count >= hottest.count ? *share : hottest;
-            owned++;
         }
     }
     mq_map_clear(&shares);
-    if (hottest.count < 2 || hottest.count * 4 < owned) {
+    if (hottest.count < 2 ||
+        hottest.count * sharing->audience->subscriptions.count < sharing->count * 3 / 4) {
         return false;
     }
     const struct mq_past_delivery *example = mq_index_delivery(facts->index, hottest.last);
@@ -158,11 +170,11 @@ bool mq_examine_sharing(struct mq_examination *examination, const struct mq_stre
         {
             weigh(&sharing, *subscription);
         }
-        if (sharing.hoarded.lost_ns >= sharing.least_ns) {
+        if (is_serious(&sharing, &sharing.hoarded, MQ_SECOND)) {
             report_hoarding(examination, &sharing.hoarded);
             is_uneven = true;
         }
-        if (sharing.grouped.lost_ns >= sharing.least_ns) {
+        if (is_serious(&sharing, &sharing.grouped, 250 * MQ_MS)) {
             is_uneven |= report_hot_group(examination, &sharing);
         }
         MQ_RELEASE(sharing.idle);

@@ -1,6 +1,9 @@
 /* Subscribers to a topic that were away: what piled up for them, or passed them by. */
 #include "conformance/explain/examination.h"
 
+/* A subscriber that gets none of its messages for this long has stopped. */
+#define SILENCE_NS MQ_SECOND
+
 /* What a subscription would have taken of all that was published in a span. */
 static struct mq_cases published_for(const struct mq_facts *facts, uint32_t subscription,
                                      int64_t from_ns, int64_t until_ns)
@@ -97,12 +100,36 @@ struct listener {
     struct mq_cases missed;
 };
 
-static void note_gap(const struct mq_facts *facts, struct listener *listener, int64_t until_ns)
+/* What was published for its last subscription after all that this one got. */
+static void note_gap(struct mq_examination *examination, struct listener *listener,
+                     int64_t until_ns)
 {
-    struct mq_cases gap =
-        published_for(facts, listener->last, mq_facts_left_ns(facts, listener->last), until_ns);
-    listener->missed.example = listener->missed.count ? listener->missed.example : gap.example;
-    listener->missed.count += gap.count;
+    const struct mq_facts *facts = examination->facts;
+    int64_t served_ns = mq_index_subscription(facts->index, listener->last)->confirmed_ns;
+    MQ_EACH_DELIVERY_TO(row, facts, listener->last)
+    {
+        int64_t sent_ns =
+            mq_index_send(facts->index, mq_index_delivery(facts->index, row)->send)->started_ns;
+        served_ns = served_ns == MQ_NEVER ? sent_ns : MQ_MAX(served_ns, sent_ns);
+    }
+    struct mq_cases gap = published_for(facts, listener->last, served_ns, until_ns);
+    const struct mq_past_send *first = mq_index_send(facts->index, gap.example);
+    int64_t left_ns = mq_facts_left_ns(facts, listener->last);
+    if (gap.count && first->expires_ns == MQ_NEVER &&
+        first->started_ns + first->delay_ns + SILENCE_NS < left_ns &&
+        !mq_periods_within(&facts->outages, first->started_ns, left_ns)) {
+        mq_examination_add(
+            examination, MQ_AILS_STOPPED_SUBSCRIBER, MQ_PROBLEM, gap,
+            mq_say("The subscriber %s stopped taking messages from %s without leaving.",
+                   mq_receiver_name(facts->index, listener->last),
+                   mq_source_name(facts, listener->last)),
+            mq_say("It never got the %s sent from %s on. They probably piled up for it until the "
+                   "broker dropped it.",
+                   MQ_MESSAGES(gap.count), MQ_AT(facts, first->started_ns)));
+    } else if (left_ns < facts->end_ns) {
+        listener->missed.example = listener->missed.count ? listener->missed.example : gap.example;
+        listener->missed.count += gap.count;
+    }
 }
 
 static void examine_listeners(struct mq_examination *examination)
@@ -119,12 +146,13 @@ static void examine_listeners(struct mq_examination *examination)
         }
         struct listener *listener = mq_map_obtain(&listeners, MQ_KEY(key), sizeof *listener);
         if (listener->last) {
-            note_gap(facts, listener, subscription->started_ns);
+            note_gap(examination, listener, subscription->started_ns);
         }
         listener->last = row;
     }
     MQ_MAP_EACH(struct listener, listener, &listeners)
     {
+        note_gap(examination, listener, MQ_NEVER);
         if (listener->missed.count) {
             mq_examination_add(examination, MQ_AILS_MISSED, MQ_REMARK, listener->missed,
                                mq_say("%s missed %s on %s while it was away.",

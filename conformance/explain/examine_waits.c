@@ -102,14 +102,14 @@ static bool falls_behind(struct flow *flow, struct traffic *late)
            late->came >= late->begun + MQ_MAX(BACKLOG_MIN, late->waiting / 3);
 }
 
-static char *describe_backlog(struct flow *flow, const struct traffic *late)
+static char *describe_backlog(const struct flow *flow, const struct traffic *late)
 {
     const struct mq_facts *facts = flow->facts;
     if (!late) {
-        return mq_say("%s waited for %s from %s, while %s were begun ahead of it.",
+        return mq_say("%s waited longest, for %s from %s. In all, %s waited %s or more.",
                       MQ_LABEL(facts, flow->slow.example), MQ_FOR(flow->until_ns - flow->from_ns),
-                      MQ_AT(facts, flow->from_ns),
-                      MQ_MESSAGES(traffic_in(flow, flow->from_ns, flow->until_ns - 1).begun));
+                      MQ_AT(facts, flow->from_ns), MQ_MESSAGES(flow->slow.count),
+                      MQ_FOR(LONG_WAIT_NS));
     }
     double span_s = (double)(late->until_ns - late->from_ns) / 1e9;
     return mq_say("From %s to %s, %.1f messages a second came and %.1f were begun, so the backlog "

@@ -109,7 +109,7 @@ struct mq_phrase mq_phrase_fault(const struct mq_fault_result *fault)
         {"disk_full", "the disk of %s was full"},
         {"sync_error", "the disk of %s failed to sync"},
         {"skew", "the clock of %s was wrong"},
-        {"partition", "a partition parted %s"},
+        {"partition", "a partition cut off %s"},
     };
     const char *clause = "a fault struck %s";
     for (size_t i = 0; i < MQ_COUNT(clauses); i++) {
@@ -122,7 +122,9 @@ struct mq_phrase mq_phrase_fault(const struct mq_fault_result *fault)
 
 struct mq_phrase mq_phrase_times(uint64_t count)
 {
-    return count == 1 ? (struct mq_phrase){"once"} : mq_phrase_count(count, "time");
+    return count == 1   ? (struct mq_phrase){"once"}
+           : count == 2 ? (struct mq_phrase){"twice"}
+                        : mq_phrase_count(count, "time");
 }
 
 struct mq_phrase mq_phrase_outage(const struct mq_facts *facts, uint32_t message)

@@ -30,7 +30,7 @@ struct mq_phrase mq_phrase_selectors(const struct mq_facts *facts, uint32_t mess
 /* "the broker's outage at 2.000 s": the first outage that it was exposed to. Empty if none. */
 struct mq_phrase mq_phrase_outage(const struct mq_facts *facts, uint32_t message);
 
-/* "once", "3 times". */
+/* "once", "twice", "3 times". */
 struct mq_phrase mq_phrase_times(uint64_t count);
 
 /* "main lost power". */

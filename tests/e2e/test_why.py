@@ -67,6 +67,9 @@ DIAGNOSES = [
      "left_waiting", "still waiting in queue/q"),
     ("stopped_subscriber", flow(receive="durable: true", place="topic/t", client="stop: $x"), "1s",
      "5s", "left_waiting", "A copy was still waiting for worker"),
+    ("stopped_subscriber", flow(place="topic/t", client="count: 3, heartbeat: 1s",
+                                more="timeline: [{at: $x, pause: worker.2}]"),
+     "500ms", "5s", "handled", "worker.2 had subscribed, but never finished it"),
     ("poison", flow(receive="reject: $x", more="brokers: {main: {queues: {q: {max_deliveries: 3}}}}"),
      "20%", "0%", "dead_lettered", "delivered 3 times and rejected"),
     ("expired", flow("expires: $x", client="start: 1s"), "500ms", "5s", "expired",
@@ -129,6 +132,13 @@ def test_what_a_system_coped_with_is_only_remarked(run, tmp_path, name, remarks)
     run(name)
     answer = why(tmp_path)
     assert answer["healthy"] and remarks <= {each["kind"] for each in answer["findings"]}
+
+
+def test_too_much_work_for_all_is_not_blamed_on_its_sharing(run, tmp_path):
+    for groups in "", "groups: 8":
+        run(f"clients:\n  shop: {{send: {{to: queue/q, rate: 500/s, for: 2s, {groups}}}}}\n"
+            "  worker: {count: 4, receive: {from: queue/q, work: {exponential: 20ms}}}")
+        assert [each["kind"] for each in why(tmp_path)["findings"]] == ["overload"]
 
 
 def test_a_small_run_is_told_in_order(tmp_path):
