@@ -9,7 +9,7 @@
 
 #define FORMAT UINT64_C(0x016d716c6162) /* a version, and "mqlab" */
 
-enum { TRAFFIC_BYTES_MAX = 16 << 20, BLOCK_BYTES = 4096 };
+enum { TRAFFIC_BYTES_MAX = 16 << 20, BLOCK_BYTES = 4096, ITEMS_MAX = 1 << 22 };
 
 static bool keep_entries(struct mq_tap *tap, struct mq_slice entries)
 {
@@ -44,12 +44,13 @@ struct packing {
 #define PACK(packing, field)                                                                       \
     ((field) = (__typeof__(field))mq_pack_number(&(packing)->packer, (uint64_t)(field)))
 
-/* Visits each item, which a reader adds first. */
+/* Visits each item. A reader adds them first, as blanks. */
 #define PACK_EACH(packing, item, array)                                                            \
-    for (size_t item = 0;                                                                          \
-         mq_pack_number(&(packing)->packer, (item) < (array).count) &&                             \
-         (!(packing)->texts || memset(&MQ_PUSH(array), 0, sizeof *(array).items));                 \
-         (item)++)
+    for (size_t count = mq_pack_number(&(packing)->packer, (array).count);                         \
+         (array).count < MQ_MIN(count, ITEMS_MAX);) {                                              \
+        memset(&MQ_PUSH(array), 0, sizeof *(array).items);                                         \
+    }                                                                                              \
+    MQ_EACH(item, array)
 
 static void pack_slice(struct packing *packing, struct mq_slice *slice)
 {
@@ -71,9 +72,9 @@ static void pack_request(struct packing *packing, struct mq_run_request *request
     pack_slice(packing, &request->source);
     pack_text(packing, &request->source_path);
     pack_text(packing, &request->profile);
-    PACK_EACH(packing, i, request->settings)
+    PACK_EACH(packing, setting, request->settings)
     {
-        pack_text(packing, &request->settings.items[i]);
+        pack_text(packing, setting);
     }
     mq_pack_constant(&packing->packer, sizeof request->costs);
     if (request->profile) {
@@ -92,18 +93,16 @@ static void pack_result(struct packing *packing, struct mq_result *result)
     PACK(packing, result->trace_hash);
     mq_pack_bytes(&packing->packer, result->meant_to_fail, sizeof result->meant_to_fail);
     mq_pack_bytes(&packing->packer, result->meant_to_see, sizeof result->meant_to_see);
-    PACK_EACH(packing, i, result->expectations)
+    PACK_EACH(packing, expectation, result->expectations)
     {
-        struct mq_expectation_result *expectation = &result->expectations.items[i];
         PACK(packing, expectation->verdict);
         expectation->expected =
             (char *)mq_pack_text(&packing->packer, mq_slice_of(expectation->expected)).data;
         expectation->observed =
             (char *)mq_pack_text(&packing->packer, mq_slice_of(expectation->observed)).data;
     }
-    PACK_EACH(packing, i, result->faults)
+    PACK_EACH(packing, fault, result->faults)
     {
-        struct mq_fault_result *fault = &result->faults.items[i];
         pack_text(packing, &fault->kind);
         pack_text(packing, &fault->victim);
         PACK(packing, fault->at_ns);

@@ -154,7 +154,9 @@ static void add_trace(struct answer *answer, uint32_t message)
         }
         free(client);
     }
-    mq_buffer_printf(&answer->text, gap ? "\n  %s\n" : "", gap);
+    if (gap) {
+        mq_buffer_printf(&answer->text, "\n  %s\n", gap);
+    }
     json_object_update_new(answer->json, json_pack("{so,ss?}", "wire", frames, "wire_gap", gap));
 }
 

@@ -83,8 +83,9 @@ static void put_examples(const struct mq_history *history, struct mq_buffer *tex
         if (range.first && count++ < EXAMPLES_MAX) {
             mq_buffer_printf(text, "%s%s", count > 1 ? ", " : "It has ",
                              mq_message_label(history, range.first).text);
-            mq_buffer_printf(text, range.last == range.first ? "" : " to %s",
-                             mq_message_label(history, range.last).text);
+            if (range.last != range.first) {
+                mq_buffer_printf(text, " to %s", mq_message_label(history, range.last).text);
+            }
         }
     }
     mq_buffer_add_text(text, !count ? "Nothing was sent" : count > EXAMPLES_MAX ? ", ..." : "");

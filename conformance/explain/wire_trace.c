@@ -140,8 +140,8 @@ static void decode(struct mq_wire_trace *trace, struct line *line, const struct 
     while (rest.size && !direction->is_garbled) {
         json_t *frame = NULL;
         struct mq_error error = {0};
-        enum mq_wire_result result = (is_written ? line->wire->overhear : line->wire->decode)(
-            line->state, &rest, false, &frame, &error);
+        enum mq_wire_result result =
+            line->wire->decode(line->state, &rest, is_written, &frame, &error);
         if (result == MQ_WIRE_INCOMPLETE) {
             break;
         }

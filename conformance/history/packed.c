@@ -157,7 +157,9 @@ static void pack_table(struct mq_packer *packer, struct mq_history *history, enu
         if (!mq_pack_number(packer, row != NULL)) {
             return;
         }
-        pack_row(packer, history, table, packer->reads ? add_row(history, table) : row, trends);
+        row = packer->reads ? add_row(history, table) : row;
+        MQ_ASSERT(row);
+        pack_row(packer, history, table, row, trends);
     }
 }
 

@@ -51,7 +51,7 @@ static void add_event(struct mq_line *line, const char *key, const char *reason)
     add_frame(line, event);
 }
 
-static void read_frames(struct mq_line *line, bool ended)
+static void read_frames(struct mq_line *line)
 {
     struct mq_slice rest = mq_buffer_slice(&line->input);
     while (!line->garbled) {
@@ -60,7 +60,7 @@ static void read_frames(struct mq_line *line, bool ended)
         enum mq_wire_result result =
             json_array_size(line->frames) > FRAMES_MAX
                 ? MQ_WIRE_MALFORMED
-                : line->wire->decode(line->state, &rest, ended, &frame, &error);
+                : line->wire->decode(line->state, &rest, false, &frame, &error);
         if (result == MQ_WIRE_INCOMPLETE) {
             break;
         }
@@ -87,7 +87,7 @@ static size_t on_received(void *context, struct mq_slice bytes)
 {
     struct mq_line *line = context;
     mq_buffer_add_slice(&line->input, bytes);
-    read_frames(line, false);
+    read_frames(line);
     return bytes.size;
 }
 
@@ -103,7 +103,6 @@ static void on_closed(void *context, const char *reason)
     if (!line->opened && !line->exchange->unreachable) {
         line->exchange->unreachable = mq_format("%s", reason);
     }
-    read_frames(line, true);
     add_event(line, "closed", reason);
 }
 

@@ -13,12 +13,9 @@ struct mq_wire {
     /* False for a frame that the case got wrong. */
     bool (*encode)(void *state, const json_t *frame, struct mq_buffer *output,
                    struct mq_error *error);
-    /* Takes the first frame off `input`. `ended`: no more bytes will come. */
-    enum mq_wire_result (*decode)(void *state, struct mq_slice *input, bool ended, json_t **frame,
+    /* Takes the first frame off `input`. `is_ours`: a client wrote it, in place of `encode`. */
+    enum mq_wire_result (*decode)(void *state, struct mq_slice *input, bool is_ours, json_t **frame,
                                   struct mq_error *error);
-    /* The same for what another client wrote, in place of `encode`. */
-    enum mq_wire_result (*overhear)(void *state, struct mq_slice *input, bool ended, json_t **frame,
-                                    struct mq_error *error);
     void (*fini)(void *state);
 };
 

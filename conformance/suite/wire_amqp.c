@@ -148,11 +148,10 @@ static void note_received(struct state *state, json_t *frame, struct mq_slice pa
     }
 }
 
-static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
-                                  struct mq_error *error)
+static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool is_ours,
+                                  json_t **frame, struct mq_error *error)
 {
     const uint8_t *head = (const uint8_t *)input->data;
-    (void)ended;
     if (input->size < HEAD_BYTES) {
         return MQ_WIRE_INCOMPLETE;
     }
@@ -180,16 +179,10 @@ static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool end
     }
     mq_value_put(*frame, "channel", mq_value_of_integer(head[6] << 8 | head[7]));
     mq_value_put(*frame, "size", mq_value_of_integer((int64_t)size));
-    note_received(memory, *frame, body);
+    /* Each end numbers its own channels and links, so a second state follows the first. */
+    note_received((struct state *)memory + is_ours, *frame, body);
     *input = mq_slice_from(*input, size);
     return MQ_WIRE_FRAME;
-}
-
-/* Each end numbers its own channels and links, so a second state follows the first. */
-static enum mq_wire_result overhear(void *memory, struct mq_slice *input, bool ended,
-                                    json_t **frame, struct mq_error *error)
-{
-    return decode((struct state *)memory + 1, input, ended, frame, error);
 }
 
 static void fini(void *memory)
@@ -201,4 +194,4 @@ static void fini(void *memory)
     }
 }
 
-const struct mq_wire mq_amqp_wire = {2 * sizeof(struct state), encode, decode, overhear, fini};
+const struct mq_wire mq_amqp_wire = {2 * sizeof(struct state), encode, decode, fini};

@@ -316,6 +316,43 @@ static void take_body(const struct state *state, struct mq_mqtt_reader *reader, 
     mq_mqtt_expect(reader, !reader->rest.size, MQ_MQTT_MALFORMED, "bytes follow the last field");
 }
 
+static void spell_greeting(struct state *state, struct mq_slice payload, json_t *frame)
+{
+    struct mq_mqtt_connect connect = {0};
+    mq_mqtt_read_connect(payload, &connect);
+    state->has_properties = connect.version == MQ_MQTT_5;
+    mq_value_put(frame, "version", mq_value_of_integer(connect.version));
+    mq_value_put(frame, "clean", mq_value_of_integer(connect.clean));
+    mq_value_put(frame, "keep_alive", mq_value_of_integer(connect.keep_alive_s));
+    mq_value_put(frame, "client_id", mq_value_of(connect.client_id));
+    if (connect.user.data) {
+        mq_value_put(frame, "user", mq_value_of(connect.user));
+        mq_value_put(frame, "password", mq_value_of(connect.password));
+    }
+}
+
+/* For what only a client sends. */
+static void spell_payload(struct state *state, size_t type, json_t *frame)
+{
+    struct mq_slice payload = mq_value_bytes(mq_value_get(frame, "payload"));
+    if (type == MQ_MQTT_CONNECT) {
+        spell_greeting(state, payload, frame);
+    } else {
+        json_t *filters = json_array();
+        struct mq_slice filter;
+        uint8_t options = 0;
+        while (
+            mq_mqtt_filters_next(&payload, &filter, type == MQ_MQTT_SUBSCRIBE ? &options : NULL)) {
+            json_array_append_new(filters, type == MQ_MQTT_SUBSCRIBE
+                                               ? json_pack("{soso}", "filter", mq_value_of(filter),
+                                                           "qos", mq_value_of_integer(options & 3))
+                                               : mq_value_of(filter));
+        }
+        mq_value_put(frame, "filters", filters);
+    }
+    json_object_del(frame, "payload");
+}
+
 /* Whether the remaining length has ended, or has had all the four bytes that it may. */
 static bool has_fixed_header(struct mq_slice input)
 {
@@ -327,10 +364,9 @@ static bool has_fixed_header(struct mq_slice input)
     return false;
 }
 
-static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
-                                  struct mq_error *error)
+static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool is_ours,
+                                  json_t **frame, struct mq_error *error)
 {
-    (void)ended;
     if (!has_fixed_header(*input)) {
         return MQ_WIRE_INCOMPLETE;
     }
@@ -356,53 +392,12 @@ static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool end
         json_decref(*frame);
         return MQ_WIRE_MALFORMED;
     }
+    if (is_ours && layouts[type].parts & (GREETING | FILTERS)) {
+        spell_payload(memory, type, *frame);
+    }
     mq_value_put(*frame, "size", mq_value_of_integer((int64_t)size));
     *input = mq_slice_from(*input, size);
     return MQ_WIRE_FRAME;
-}
-
-static void spell_greeting(struct state *state, struct mq_slice payload, json_t *frame)
-{
-    struct mq_mqtt_connect connect = {0};
-    mq_mqtt_read_connect(payload, &connect);
-    state->has_properties = connect.version == MQ_MQTT_5;
-    mq_value_put(frame, "version", mq_value_of_integer(connect.version));
-    mq_value_put(frame, "clean", mq_value_of_integer(connect.clean));
-    mq_value_put(frame, "keep_alive", mq_value_of_integer(connect.keep_alive_s));
-    mq_value_put(frame, "client_id", mq_value_of(connect.client_id));
-    if (connect.user.data) {
-        mq_value_put(frame, "user", mq_value_of(connect.user));
-        mq_value_put(frame, "password", mq_value_of(connect.password));
-    }
-}
-
-/* `decode` leaves as a payload what only a client sends. */
-static enum mq_wire_result overhear(void *memory, struct mq_slice *input, bool ended,
-                                    json_t **frame, struct mq_error *error)
-{
-    size_t type = input->size ? (uint8_t)input->data[0] >> 4 : 0;
-    enum mq_wire_result result = decode(memory, input, ended, frame, error);
-    if (result != MQ_WIRE_FRAME || !(layouts[type].parts & (GREETING | FILTERS))) {
-        return result;
-    }
-    struct mq_slice payload = mq_value_bytes(mq_value_get(*frame, "payload"));
-    if (type == MQ_MQTT_CONNECT) {
-        spell_greeting(memory, payload, *frame);
-    } else {
-        json_t *filters = json_array();
-        struct mq_slice filter;
-        uint8_t options = 0;
-        while (
-            mq_mqtt_filters_next(&payload, &filter, type == MQ_MQTT_SUBSCRIBE ? &options : NULL)) {
-            json_array_append_new(filters, type == MQ_MQTT_SUBSCRIBE
-                                               ? json_pack("{soso}", "filter", mq_value_of(filter),
-                                                           "qos", mq_value_of_integer(options & 3))
-                                               : mq_value_of(filter));
-        }
-        mq_value_put(*frame, "filters", filters);
-    }
-    json_object_del(*frame, "payload");
-    return result;
 }
 
 static void fini(void *memory)
@@ -410,4 +405,4 @@ static void fini(void *memory)
     (void)memory;
 }
 
-const struct mq_wire mq_mqtt_wire = {sizeof(struct state), encode, decode, overhear, fini};
+const struct mq_wire mq_mqtt_wire = {sizeof(struct state), encode, decode, fini};

@@ -358,9 +358,10 @@ static json_t *value_of(const void *object, bool names_type)
     return map;
 }
 
-static enum mq_wire_result take_frame(struct state *state, bool is_ours, struct mq_slice *input,
-                                      json_t **frame, struct mq_error *error)
+static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool is_ours,
+                                  json_t **frame, struct mq_error *error)
 {
+    struct state *state = memory;
     struct mq_openwire_decoder *decoder = is_ours ? &state->overhearer : &state->decoder;
     const struct mq_openwire_command *command = NULL;
     decoder->frame_bytes_max = FRAME_BYTES_MAX;
@@ -374,20 +375,6 @@ static enum mq_wire_result take_frame(struct state *state, bool is_ours, struct 
     return MQ_WIRE_FRAME;
 }
 
-static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
-                                  struct mq_error *error)
-{
-    (void)ended;
-    return take_frame(memory, false, input, frame, error);
-}
-
-static enum mq_wire_result overhear(void *memory, struct mq_slice *input, bool ended,
-                                    json_t **frame, struct mq_error *error)
-{
-    (void)ended;
-    return take_frame(memory, true, input, frame, error);
-}
-
 static void fini(void *memory)
 {
     struct state *state = memory;
@@ -399,4 +386,4 @@ static void fini(void *memory)
     json_decref(state->connection);
 }
 
-const struct mq_wire mq_openwire_wire = {sizeof(struct state), encode, decode, overhear, fini};
+const struct mq_wire mq_openwire_wire = {sizeof(struct state), encode, decode, fini};

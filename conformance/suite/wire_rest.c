@@ -104,15 +104,16 @@ static json_t *frame_of(const struct mq_http_message *message, bool is_request)
     return frame;
 }
 
-static enum mq_wire_result take_frame(struct state *state, bool is_request, struct mq_slice *input,
-                                      json_t **frame, struct mq_error *error)
+static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool is_ours,
+                                  json_t **frame, struct mq_error *error)
 {
+    struct state *state = memory;
     if (!state->has_parsers) {
         mq_http_parser_init(&state->responses, HTTP_RESPONSE, BODY_BYTES_MAX);
         mq_http_parser_init(&state->requests, HTTP_REQUEST, BODY_BYTES_MAX);
         state->has_parsers = true;
     }
-    struct mq_http_parser *parser = is_request ? &state->requests : &state->responses;
+    struct mq_http_parser *parser = is_ours ? &state->requests : &state->responses;
     enum mq_http_result result = MQ_HTTP_HEAD;
     while (result == MQ_HTTP_HEAD) {
         result = mq_http_parse(parser, input, error);
@@ -120,22 +121,8 @@ static enum mq_wire_result take_frame(struct state *state, bool is_request, stru
     if (result != MQ_HTTP_MESSAGE) {
         return result == MQ_HTTP_INCOMPLETE ? MQ_WIRE_INCOMPLETE : MQ_WIRE_MALFORMED;
     }
-    *frame = frame_of(&parser->message, is_request);
+    *frame = frame_of(&parser->message, is_ours);
     return MQ_WIRE_FRAME;
-}
-
-static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
-                                  struct mq_error *error)
-{
-    (void)ended;
-    return take_frame(memory, false, input, frame, error);
-}
-
-static enum mq_wire_result overhear(void *memory, struct mq_slice *input, bool ended,
-                                    json_t **frame, struct mq_error *error)
-{
-    (void)ended;
-    return take_frame(memory, true, input, frame, error);
 }
 
 static void fini(void *memory)
@@ -147,4 +134,4 @@ static void fini(void *memory)
     }
 }
 
-const struct mq_wire mq_rest_wire = {sizeof(struct state), encode, decode, overhear, fini};
+const struct mq_wire mq_rest_wire = {sizeof(struct state), encode, decode, fini};

@@ -112,13 +112,13 @@ static enum mq_wire_result read_body(struct mq_slice *rest, json_t *frame, struc
     return MQ_WIRE_FRAME;
 }
 
-static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool ended, json_t **frame,
-                                  struct mq_error *error)
+static enum mq_wire_result decode(void *memory, struct mq_slice *input, bool is_ours,
+                                  json_t **frame, struct mq_error *error)
 {
     struct state *state = memory;
     struct mq_slice rest = *input;
     struct mq_slice command = take_line(state, &rest);
-    (void)ended;
+    (void)is_ours;
     if (!command.data) {
         return MQ_WIRE_INCOMPLETE;
     }
@@ -149,4 +149,4 @@ static void fini(void *memory)
     (void)memory;
 }
 
-const struct mq_wire mq_stomp_wire = {sizeof(struct state), encode, decode, decode, fini};
+const struct mq_wire mq_stomp_wire = {sizeof(struct state), encode, decode, fini};
