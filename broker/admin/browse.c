@@ -40,7 +40,8 @@ static void write_properties(struct mq_buffer *json, struct mq_slice packed, str
 static bool is_printable(struct mq_slice text)
 {
     for (size_t i = 0; i < text.size; i++) {
-        if ((uint8_t)text.data[i] < ' ' && !memchr("\t\n\r", text.data[i], 3)) {
+        uint8_t byte = (uint8_t)text.data[i];
+        if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') {
             return false;
         }
     }

@@ -4,11 +4,30 @@
 #include "broker/core/dispatch.h"
 #include "broker/core/holding.h"
 #include "broker/core/mailbox.h"
+#include "broker/protocol/rest_api.h"
 
 static void describe_session(struct mq_buffer *json, const struct mq_session *session)
 {
     mq_write_any_text(json, "client_id", mq_session_client_id(session));
     mq_write_any_text(json, "user", session->user ? mq_user_name(session->user) : MQ_SLICE(""));
+}
+
+/* A browser keeps half a dozen connections for the console, and they are no clients. */
+static bool is_listed(struct mq_connection *connection)
+{
+    bool is_http = connection->adapter == connection->owner->adapters[MQ_PROTOCOL_REST];
+    const struct mq_http_route *route = is_http ? mq_http_peer_of(connection)->route : NULL;
+    return !connection->closing && (!route || route->serve == mq_rest_serve_message);
+}
+
+int64_t mq_clients_count(const struct mq_connections *connections)
+{
+    int64_t count = 0;
+    MQ_LIST_EACH(struct mq_connection, connection, &connections->all, link)
+    {
+        count += is_listed(connection);
+    }
+    return count;
 }
 
 static bool gather_connections(struct mq_listing *listing)
@@ -22,7 +41,7 @@ static bool gather_connections(struct mq_listing *listing)
     MQ_LIST_EACH(struct mq_connection, connection, &request->peer->connection.owner->all, link)
     {
         const struct mq_session *session = &connection->session;
-        if (!connection->closing && (!number || session->number == number) &&
+        if (is_listed(connection) && (!number || session->number == number) &&
             (is_operator || session->user == request->session->user)) {
             mq_listing_offer(listing, connection,
                              session->client_id ? mq_session_client_id(session)
@@ -63,11 +82,10 @@ static void describe_connection(struct mq_request *request, const void *item)
     mq_write_word(json, "protocol", protocol);
     mq_write_any_text(json, "address", mq_slice_of(connection->stream->remote));
     mq_write_flag(json, "blocked", connection->stalled_since_ns != MQ_NEVER);
-    mq_write_flag(json, "own", &connection->session == request->session);
 }
 
 const struct mq_list_kind mq_connection_list = {connection_figures, gather_connections,
-                                                measure_connection, describe_connection};
+                                                measure_connection, describe_connection, NULL};
 
 bool mq_admin_close_connection(struct mq_request *request)
 {
@@ -75,12 +93,9 @@ bool mq_admin_close_connection(struct mq_request *request)
     if (!mq_request_demand_operator(request) || !mq_request_id(request, "connection", &number, 1)) {
         return false;
     }
-    if (number == request->session->number) {
-        return MQ_REFUSE(&request->error, IN_USE, "this request came on that connection");
-    }
     MQ_LIST_EACH(struct mq_connection, connection, &request->peer->connection.owner->all, link)
     {
-        if (connection->session.number == number && !connection->closing) {
+        if (connection->session.number == number && is_listed(connection)) {
             mq_session_evict(&connection->session, "an administrator closed the connection");
             return true;
         }
@@ -209,4 +224,4 @@ static void describe_consumer(struct mq_request *request, const void *item)
 }
 
 const struct mq_list_kind mq_consumer_list = {consumer_figures, gather_consumers, measure_consumer,
-                                              describe_consumer};
+                                              describe_consumer, NULL};

@@ -70,6 +70,11 @@ static void count_subscriber(void *count, void *subscription)
     ++*(int64_t *)count;
 }
 
+static int64_t published_count(const void *topic)
+{
+    return (int64_t)((const struct mq_destination *)topic)->totals.enqueued;
+}
+
 static void measure_topic(const struct mq_request *request, const void *item, int64_t *figures)
 {
     const struct mq_destination *topic = item;
@@ -77,7 +82,7 @@ static void measure_topic(const struct mq_request *request, const void *item, in
     mq_tree_match_name(topic->kind == MQ_ADDRESS_TOPIC ? &core->subscriptions
                                                        : &core->temporary_subscriptions,
                        mq_map_key(&topic->in_map), count_subscriber, &figures[1]);
-    figures[0] = (int64_t)topic->totals.enqueued;
+    figures[0] = published_count(topic);
 }
 
 static void gather(struct mq_listing *listing, enum mq_address_kind kind)
@@ -138,8 +143,9 @@ static const struct mq_figure topic_figures[] = {
 };
 
 const struct mq_list_kind mq_queue_list = {mq_queue_figures, gather_queues, measure_queue,
-                                           describe_queue};
-const struct mq_list_kind mq_topic_list = {topic_figures, gather_topics, measure_topic, describe};
+                                           describe_queue, NULL};
+const struct mq_list_kind mq_topic_list = {topic_figures, gather_topics, measure_topic, describe,
+                                           published_count};
 
 static bool create(struct mq_request *request, enum mq_address_kind kind)
 {

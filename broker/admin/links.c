@@ -103,4 +103,4 @@ static void describe(struct mq_request *request, const void *item)
     mq_write_word(&request->json, "direction", direction);
 }
 
-const struct mq_list_kind mq_link_list = {link_figures, gather, measure, describe};
+const struct mq_list_kind mq_link_list = {link_figures, gather, measure, describe, NULL};

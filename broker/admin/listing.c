@@ -69,7 +69,11 @@ void mq_listing_offer(struct mq_listing *listing, const void *item, struct mq_sl
     struct mq_row row = {item, name, 0, listing->total++};
     if (listing->figure >= 0) {
         int64_t figures[MQ_FIGURES_MAX] = {0};
-        listing->kind->measure(listing->request, item, figures);
+        if (listing->figure == 0 && listing->kind->first_figure) {
+            figures[0] = listing->kind->first_figure(item);
+        } else {
+            listing->kind->measure(listing->request, item, figures);
+        }
         row.key = listing->is_falling ? -figures[listing->figure] : figures[listing->figure];
     }
     size_t most = listing->count_max;

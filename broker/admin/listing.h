@@ -29,6 +29,8 @@ struct mq_list_kind {
     void (*measure)(const struct mq_request *request, const void *item, int64_t *figures);
     /* Writes the fields but for the name and the figures. */
     void (*describe)(struct mq_request *request, const void *item);
+    /* The first figure alone, to sort by, where the others are slow to measure. May be NULL. */
+    int64_t (*first_figure)(const void *item);
 };
 
 struct mq_listing {

@@ -1,5 +1,6 @@
 #include "broker/admin/overview.h"
 
+#include "broker/admin/clients.h"
 #include "broker/admin/destinations.h"
 #include "broker/admin/links.h"
 #include "broker/admin/subscribers.h"
@@ -19,7 +20,7 @@ const struct mq_figure mq_overview_figures[] = {
     [TOPICS] = {"topics", "Topics, temporary ones too.", false},
     [SUBSCRIBERS] = {"subscribers", "Subscriptions, MQTT sessions and their shares.", false},
     [CONSUMERS] = {"consumers", "Consumers, once for each queue or subscription.", false},
-    [CONNECTIONS] = {"connections", "Connections of every protocol.", false},
+    [CONNECTIONS] = {"connections", "Connections of clients and links.", false},
     [LINKS] = {"links", "Links to other brokers, up or down.", false},
     [MESSAGES] = {"messages", "Messages in queues and subscriptions.", false},
     [SCHEDULED] = {"scheduled", "Messages that are not due yet.", false},
@@ -60,7 +61,7 @@ void mq_overview_measure(const struct mq_request *request, int64_t figures[MQ_OV
     }
     figures[MEMORY] = core->budget.used_bytes;
     figures[MEMORY_LIMIT] = core->budget.limit_bytes;
-    figures[CONNECTIONS] = request->peer->connection.owner->count;
+    figures[CONNECTIONS] = mq_clients_count(request->peer->connection.owner);
     figures[LINKS] = mq_links_count(request->admin->network);
     figures[SCHEDULED] = (int64_t)core->delayed->backlog.count;
     figures[RECEIVED] = (int64_t)core->env->tally.messages;

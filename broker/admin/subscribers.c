@@ -203,7 +203,7 @@ static void describe(struct mq_request *request, const void *item)
                           [MQ_RIGHT_ADMIN] = mq_subscriber_allows(request, queue, MQ_RIGHT_ADMIN)});
 }
 
-const struct mq_list_kind mq_subscriber_list = {mq_queue_figures, gather, measure, describe};
+const struct mq_list_kind mq_subscriber_list = {mq_queue_figures, gather, measure, describe, NULL};
 
 static bool check_removal(struct mq_request *request, struct mq_queue *queue)
 {

@@ -20,8 +20,8 @@ def test_a_queue_has_live_counts_and_totals_that_outlast_its_messages(console):
     assert part_of(consumer, prefetch=3, held=3, full=True, client_id="worker",
                    selector="n IS NULL", oldest_held=held[2]["message-id"])
     assert part_of(admin.one("connections", id=consumer["connection"]), protocol="stomp", held=3,
-                   name="worker", address="127.0.0.1:%d" % client.socket.getsockname()[1], own=False)
-    assert part_of(admin.look("overview"), queues=2, messages=4, consumers=1, connections=2,
+                   name="worker", address="127.0.0.1:%d" % client.socket.getsockname()[1])
+    assert part_of(admin.look("overview"), queues=2, messages=4, consumers=1, connections=1,
                    received=5, delivered=5, dead_lettered=1, problems=[], operator=True)
 
     assert admin.act("queues/purge", queue="q") == {"count": 0, "skipped": 3}
@@ -29,7 +29,7 @@ def test_a_queue_has_live_counts_and_totals_that_outlast_its_messages(console):
     admin.act("connections/close", connection=consumer["connection"])
     assert "administrator" in client.read()["message"]
     admin.act("connections/close", 404, connection=consumer["connection"])
-    admin.act("connections/close", 409, connection=admin.one("connections")["id"])
+    assert admin.items("connections") == []
     assert admin.act("queues/purge", queue="q") == {"count": 3, "skipped": 0}
     assert part_of(admin.one("queues", name="q"), messages=0, bytes=0, enqueued=5, dequeued=5)
     admin.send(queue="q", time_to_live_ms=1)

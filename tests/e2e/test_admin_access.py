@@ -47,7 +47,7 @@ def test_a_user_sees_and_does_only_what_the_rights_allow(stopped_console):
     assert ann.names("queues") == ["ActiveMQ.DLQ", "blind", "mine.a", "shown"]
     assert ann.one("queues", name="shown")["may"] == {"read": True, "write": False, "admin": False}
     assert ann.bodies(scheduled=True) == ["mine.a", "shown"]
-    assert [item["user"] for item in ann.items("consumers") + ann.items("connections")] == ["ann"] * 3
+    assert [item["user"] for item in ann.items("consumers") + ann.items("connections")] == ["ann"] * 2
     for path in ("overview", "queues", "topics", "subscribers", "consumers", "connections", "links"):
         assert "secret" not in json.dumps(ann.look(path))
     assert "secret" not in str(scrape(ann)) and "secret-name" in str(scrape(root))

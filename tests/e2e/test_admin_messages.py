@@ -98,6 +98,14 @@ def test_moves_are_durable_when_they_are_answered(paging):
     assert admin.look("overview")["messages"] == COUNT
 
 
+def test_a_backlog_several_times_the_memory_can_be_moved(stopped_console):
+    broker = stopped_console.start("memory: 1MiB\npage_after: 128KiB\npage_file_size: 32KiB")
+    flood(broker, 3999, f"persistent:true\nfiller:{'x' * 1000}\n")
+    admin = Admin(broker)
+    assert admin.act("queues/move", queue="q", to="r") == {"count": 4000, "skipped": 0}
+    assert admin.bodies(queue="r", limit=1000) == [str(number) for number in range(4000)]
+
+
 def test_a_kill_amid_a_move_leaves_each_message_in_one_place(console):
     flood(console, 19_999, "persistent:true\n")
     Admin(console).write("POST", "/admin/api/queues/move", FORM, b"queue=q&to=r")
