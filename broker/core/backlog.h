@@ -57,7 +57,8 @@ struct mq_backlog {
     /* For paging. */
     int64_t fresh_bytes; /* added since the pager last looked */
     struct mq_link in_grown;
-    uint64_t surveys; /* of where the cursors are, so far */
+    bool was_unsettled; /* it has had its second look since it last grew */
+    uint64_t surveys;   /* of where the cursors are, so far */
 };
 
 /* Takes a reference to the message. The entry is ready. */

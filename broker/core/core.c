@@ -159,6 +159,7 @@ void mq_core_advance(struct mq_core *core)
     for (struct mq_link *link; (link = mq_list_shift(&core->waiting_queues));) {
         mq_queue_touch(MQ_OWNER(link, struct mq_queue, in_waiting));
     }
+    mq_pager_advance(core);
 }
 
 struct mq_record *mq_core_put(struct mq_core *core, enum mq_record_kind kind,

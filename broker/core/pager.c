@@ -121,6 +121,23 @@ static void write_bundles(struct mq_core *core)
                 break;
             }
         }
+        /* Only what is durable is paged, and a broker that one burst has filled grows no more. */
+        if (is_pressed && !queue->backlog.in_grown.list &&
+            core->changed_position > core->store->durable_position &&
+            !queue->backlog.was_unsettled) {
+            queue->backlog.was_unsettled = true;
+            pager->unsettled_position = core->changed_position;
+            mq_list_append(&pager->unsettled, &queue->backlog.in_grown);
+        }
+    }
+}
+
+void mq_pager_advance(struct mq_core *core)
+{
+    struct mq_pager *pager = &core->pager;
+    while (pager->unsettled.first && pager->unsettled_position <= core->store->durable_position) {
+        mq_list_append(&pager->grown, pager->unsettled.first);
+        tick_soon(core);
     }
 }
 
@@ -254,6 +271,7 @@ void mq_pager_note_growth(struct mq_queue *queue)
 {
     struct mq_core *core = queue->core;
     queue->backlog.fresh_bytes = 0;
+    queue->backlog.was_unsettled = false;
     if (should_page(queue)) {
         mq_list_append(&core->pager.grown, &queue->backlog.in_grown);
         tick_soon(core);

@@ -15,7 +15,9 @@ struct mq_queue;
 
 struct mq_pager {
     struct mq_timer tick;
-    struct mq_list grown;        /* backlogs */
+    struct mq_list grown;     /* backlogs */
+    struct mq_list unsettled; /* the same, to be looked at again once the store reaches this: */
+    uint64_t unsettled_position;
     struct mq_list wanted, warm; /* bundles */
     struct mq_heap alarms;       /* cold ones, by the date at which they must be weeded */
     int64_t step_bytes;
@@ -32,6 +34,9 @@ void mq_pager_fini(struct mq_core *core);
 
 /* The queue has grown by `step_bytes` since it was last looked at. */
 void mq_pager_note_growth(struct mq_queue *queue);
+
+/* To be called when the store says `advanced`. */
+void mq_pager_advance(struct mq_core *core);
 
 /* Whether some of the queue is paged out, or should be. */
 bool mq_pager_has_claim_on(const struct mq_queue *queue);
