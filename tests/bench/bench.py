@@ -6,13 +6,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.bench import brokers, capacity, database, harness, network, scaling, takeover
+from tests.bench import brokers, capacity, console, database, harness, network, scaling, takeover
 from tests.support import BUILD
 
 PARTS = [brokers.transient, brokers.synced, brokers.jms, brokers.other_protocols, brokers.idle,
-         brokers.backlog, takeover.takeover, database.database, network.hop, harness.simulation,
-         harness.exploration, harness.driving, harness.memory, scaling.scaling, capacity.accuracy,
-         capacity.accuracy_activemq]
+         brokers.backlog, takeover.takeover, database.database, network.hop, console.console,
+         harness.simulation, harness.exploration, harness.driving, harness.memory, scaling.scaling,
+         capacity.accuracy, capacity.accuracy_activemq]
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}
