@@ -20,19 +20,18 @@ const PROTOCOLS = { openwire: "OpenWire", link: "network link" };
 const nameOf = ({ name }) => name || "Not logged in";
 
 /** @param {Connection} connection */
-function badges({ protocol, blocked, own }) {
+function badges({ protocol, blocked }) {
     return element(
         "span",
         { class: "badges" },
         badge(PROTOCOLS[protocol] ?? protocol.toUpperCase()),
-        own && badge("this console", "good"),
+
         blocked && badge("blocked", "bad", "It waits for the broker to have room"),
     );
 }
 
 /** @param {Connection} connection */
-const closeButton = ({ id, own }) =>
-    !own && actionButton("Close", true, () => closeConnection(id), "danger");
+const closeButton = ({ id }) => actionButton("Close", true, () => closeConnection(id), "danger");
 
 export function connectionsView() {
     return view(
@@ -74,7 +73,7 @@ export function connectionsView() {
             ],
             empty: emptyState(
                 "No connections",
-                "The broker’s log tells where it listens for clients.",
+                "The broker’s log tells where it listens. This console does not count.",
             ),
         }),
     );

@@ -26,8 +26,7 @@
  *     & {name: string, prefetch: number | null, held: number, priority: number}} Consumer
  *
  * @typedef {{id: string, name: string, user: string | null, protocol: string, address: string | null,
- *     opened_ms: number, consumers: number, held: number, unsent_bytes: number, blocked: boolean,
- *     own: boolean}} Connection
+ *     opened_ms: number, consumers: number, held: number, unsent_bytes: number, blocked: boolean}} Connection
  *
  * @typedef {{name: string, url: string | null, up: boolean, direction: "in" | "out" | "both" | null,
  *     messages: number, sent: number, received: number}} Link
