@@ -39,7 +39,9 @@ BROKER_LIBRARIES = -luv -lyaml -lunistring -ljansson -lz -lssl -lcrypto \
 	-l:libqpid-proton-core.so.10 -lwslay -lm
 HARNESS_LIBRARIES = $(BROKER_LIBRARIES) -lsimgrid -lcsv -lcminpack
 
-.PHONY: all programs demo test lint tidy format interop mutants peers bench clean
+FLAGS = $(OUT)/obj/flags
+
+.PHONY: FORCE all programs demo test lint tidy format interop mutants peers bench clean
 
 all:
 	@tools/need build
@@ -122,21 +124,27 @@ $(OUT)/share: Makefile
 	@mkdir -p $@
 	@ln -srf scenarios reports/assets conformance/cases $@
 
-$(OUT)/obj/%.o: %.c Makefile
+# Rewritten only when the flags differ, so that objects are rebuilt then and only then.
+$(FLAGS): export TEXT = $(COMPILE) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(ALLOCATOR)
+$(FLAGS): FORCE
+	@mkdir -p $(@D)
+	@echo "$$TEXT" | cmp -s - $@ || echo "$$TEXT" > $@
+
+$(OUT)/obj/%.o: %.c $(FLAGS)
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu11 $(COMPILE) $(CFLAGS) -c -o $@ $<
 
 # The console's files are compiled into the broker. Their folder changes when one is removed.
-$(OUT)/obj/pages.o: $(PAGES) $(wildcard broker/admin/pages) broker/admin/page.h tools/embed_pages Makefile
+$(OUT)/obj/pages.o: $(PAGES) $(wildcard broker/admin/pages) broker/admin/page.h tools/embed_pages $(FLAGS)
 	@mkdir -p $(@D)
 	@tools/embed_pages $(PAGES) > $(@:.o=.c)
 	@$(CC) -std=gnu11 $(PREPROCESS) $(WARNINGS) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
-$(OUT)/obj/llhttp/%.o: /usr/share/llhttp/%.c Makefile
+$(OUT)/obj/llhttp/%.o: /usr/share/llhttp/%.c $(FLAGS)
 	@mkdir -p $(@D)
 	@$(CC) $(PREPROCESS) $(OPTIMIZE) $(CFLAGS) -w -c -o $@ $<
 
-$(OUT)/obj/%.o: %.cpp Makefile
+$(OUT)/obj/%.o: %.cpp $(FLAGS)
 	@mkdir -p $(@D)
 	@$(CXX) -std=gnu++17 $(COMPILE) $(CXXFLAGS) -c -o $@ $<
 
@@ -145,4 +153,5 @@ build/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@clang-tidy --quiet $< -- $(PREPROCESS) -std=$(if $(filter %.c,$<),gnu11,gnu++17) 2>/dev/null
 	@touch $@
 
+-include $(wildcard */rules.mk tests/*/rules.mk)
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
