@@ -125,7 +125,7 @@ $(OUT)/share: Makefile
 	@ln -srf scenarios reports/assets conformance/cases $@
 
 # Rewritten only when the flags differ, so that objects are rebuilt then and only then.
-$(FLAGS): export TEXT = $(COMPILE) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(ALLOCATOR)
+$(FLAGS): export TEXT := $(COMPILE) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(ALLOCATOR)
 $(FLAGS): FORCE
 	@mkdir -p $(@D)
 	@echo "$$TEXT" | cmp -s - $@ || echo "$$TEXT" > $@
