@@ -30,7 +30,7 @@ POSTGRES = $(wildcard broker/postgres/*.c) cli/store_access.c
 PAGES = $(sort $(wildcard $(addprefix broker/admin/pages/*.,html css js svg)))
 BROKER = $(filter-out $(POSTGRES),$(wildcard broker/*/*.c)) $(LLHTTP:/usr/share/%=%) pages.c
 HARNESS = $(wildcard sim/*.c sim/*.cpp conformance/*.c conformance/*/*.c scenarios/*/*.c reports/*.c)
-DAEMON = cli/mqlabd.c cli/examine_store.c cli/hash_password.c cli/copy_store.c $(POSTGRES)
+DAEMON = cli/mqlabd.c cli/mqlabd_manual.c cli/examine_store.c cli/hash_password.c cli/copy_store.c $(POSTGRES)
 COMMANDS = $(filter-out $(DAEMON),$(wildcard cli/*.c))
 UNIT = $(wildcard tests/unit/*.c)
 LOADS = $(patsubst tests/bench/%.c,$(OUT)/%,$(wildcard tests/bench/*.c))
@@ -100,7 +100,7 @@ format:
 clean:
 	rm -rf build
 
-$(OUT)/mqlabd: $(call objects,$(DAEMON) cli/options.c $(BROKER))
+$(OUT)/mqlabd: $(call objects,$(DAEMON) cli/options.c cli/manual.c $(BROKER))
 	@echo "link $@"
 	@$(CC) $(OPTIMIZE) $(LDFLAGS) -o $@ $^ $(ALLOCATOR) $(BROKER_LIBRARIES)
 

@@ -15,18 +15,6 @@
 #include "cli/measuring.h"
 #include "reports/reports.h"
 
-static const char usage[] =
-    "Usage: mqlab calibrate [--on native|URL] [--out PROFILE.yaml] [--for TIME]\n"
-    "\n"
-    "Measures a broker, and writes the cost profile with which `mqlab run` and `mqlab plan`\n"
-    "simulate it. It loads the broker fully, so leave that and this machine otherwise idle.\n"
-    "\n" MQ_MEASURING_USAGE "  --out FILE      the profile (profile.yaml)\n"
-    "  --for TIME      how long it may take (50s)\n"
-    "\n"
-    "Example: mqlab calibrate --on tcp://localhost:61616 --out activemq.yaml\n"
-    "\n"
-    "Exit status: 0 written, 2 bad input, 3 the broker could not be measured.\n";
-
 static void put_probes(const struct mq_probing *probing, const struct mq_sample *predicted,
                        struct mq_buffer *text)
 {
@@ -125,11 +113,10 @@ static bool can_write(const char *path, struct mq_error *error)
 
 int mq_command_calibrate(int count, char **arguments)
 {
-    static const struct option options[] = {MQ_MEASURING_OPTIONS, {0}};
     struct mq_measuring request = {.out = "profile.yaml", .for_ns = MQ_CALIBRATION_NS};
-    int status = mq_measuring_read(&request, count, arguments, options, usage);
+    int status = mq_measuring_read(&request, count, arguments, &mq_manual_calibrate);
     if (status < 0 && optind != count) {
-        status = mq_options_usage(usage, MQ_EXIT_BAD_INPUT);
+        status = mq_options_misused(&mq_manual_calibrate);
     }
     if (status < 0 && !can_write(request.out, &request.error)) {
         status = mq_exit_with(MQ_EXIT_BAD_INPUT, &request.error);

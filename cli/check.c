@@ -6,14 +6,6 @@
 #include "cli/presenter.h"
 #include "conformance/history/jsonl.h"
 
-static const char usage[] =
-    "Usage: mqlab check HISTORY.jsonl [--out DIR] [--json]\n"
-    "\n"
-    "Judges a history: one that `mqlab run` wrote, or the log of your own applications.\n"
-    "\n"
-    "  --out DIR  also writes the reports there\n"
-    "  --json     prints result.json and nothing else\n";
-
 static int judge(const struct mq_history *history, const char *path,
                  struct mq_presentation presentation)
 {
@@ -43,10 +35,10 @@ static int judge(const struct mq_history *history, const char *path,
 int mq_command_check(int count, char **arguments)
 {
     struct mq_presentation presentation = {0};
-    int status =
-        mq_options_output(count, arguments, usage, &presentation.folder, &presentation.as_json);
+    int status = mq_options_output(count, arguments, &mq_manual_check, &presentation.folder,
+                                   &presentation.as_json);
     if (status >= 0 || count - optind != 1) {
-        return status >= 0 ? status : mq_options_usage(usage, MQ_EXIT_BAD_INPUT);
+        return status >= 0 ? status : mq_options_misused(&mq_manual_check);
     }
     struct mq_history history;
     struct mq_error error;

@@ -1,22 +1,20 @@
-/* commands.h: mqlab's commands. Each takes its own name as the first argument, and returns the exit
- * status. */
+/* commands.h: mqlab's commands. Each has a manual, in mqlab_manual.c, and a function, which takes
+ * the command's name as its first argument and returns the exit status. */
 #ifndef MQ_CLI_COMMANDS_H
 #define MQ_CLI_COMMANDS_H
 
 #include "cli/options.h"
 
-int mq_command_run(int count, char **arguments);
-int mq_command_explore(int count, char **arguments);
-int mq_command_merge(int count, char **arguments);
-int mq_command_check(int count, char **arguments);
-int mq_command_why(int count, char **arguments);
-int mq_command_conform(int count, char **arguments);
-int mq_command_compare(int count, char **arguments);
-int mq_command_plan(int count, char **arguments);
-int mq_command_calibrate(int count, char **arguments);
-int mq_command_validate(int count, char **arguments);
-int mq_command_list(int count, char **arguments);
-int mq_command_learn(int count, char **arguments);
-int mq_command_new(int count, char **arguments);
+// clang-format off
+#define MQ_EACH_COMMAND(X) \
+    X(run) X(why) X(explore) X(merge) X(check) X(conform) X(compare) X(plan) X(calibrate) \
+    X(validate) X(list) X(learn) X(new)
+// clang-format on
+
+#define MQ_DECLARE_COMMAND(name)                                                                   \
+    extern const struct mq_manual mq_manual_##name;                                                \
+    int mq_command_##name(int count, char **arguments);
+
+MQ_EACH_COMMAND(MQ_DECLARE_COMMAND)
 
 #endif

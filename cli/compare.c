@@ -9,23 +9,6 @@
 #include "cli/presenter.h"
 #include "cli/run.h"
 
-static const char usage[] =
-    "Usage: mqlab compare SCENARIO --on TARGET --on TARGET... [--seed N] [--set NAME=VALUE]...\n"
-    "       mqlab compare conform --on TARGET --on TARGET... [CASE-PREFIX]... [--cases PATH]...\n"
-    "\n"
-    "Runs a scenario, or the conformance suite, on one target after another, and sets the\n"
-    "results side by side.\n"
-    "\n"
-    "  --on [NAME=]TARGET  sim, native, or a broker's URL[,URL]..., one for each protocol\n"
-    "  --stop, --kill, --start, --pause, --resume COMMAND\n"
-    "                      as for `mqlab run`; each is for the --on before it\n"
-    "  --out DIR           where the reports go (results/NAME-compare)\n"
-    "  --json              prints result.json and nothing else\n"
-    "\n"
-    "Example: mqlab compare order-processing --on native --on old=tcp://localhost:61616\n"
-    "\n"
-    "Exit status: 0 all passed, 1 some target failed, 2 bad input, 3 no conclusion.\n";
-
 struct request {
     MQ_ARRAY(struct mq_target_choice) targets;
     MQ_ARRAY(const char *) case_paths;
@@ -232,26 +215,15 @@ static int compare_suite(struct request *request, int count, char **prefixes)
 
 int mq_command_compare(int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"on", required_argument, NULL, 't'},
-        {"seed", required_argument, NULL, 's'},
-        {"set", required_argument, NULL, 'p'},
-        {"cases", required_argument, NULL, 'c'},
-        {"out", required_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        MQ_COMMAND_OPTIONS,
-        {0},
-    };
     struct request request = {0};
     struct mq_error *error = &request.run.error;
     int option = 0;
-    while ((option = mq_options_next(count, arguments, options, error)) != -1 && option != 'h' &&
+    while ((option = mq_options_next(count, arguments, &mq_manual_compare, error)) != -1 &&
            read_option(&request, option)) {
     }
     int status = MQ_EXIT_BAD_INPUT;
-    if (option == 'h' || (option == -1 && optind == count)) {
-        status = mq_options_usage(usage, option == 'h' ? MQ_EXIT_HELD : MQ_EXIT_BAD_INPUT);
+    if (option == -1 && optind == count) {
+        status = mq_options_misused(&mq_manual_compare);
     } else if (option != -1 || !name_entrants(&request)) {
         mq_exit_with(status, error);
     } else if (strcmp(arguments[optind], "conform") == 0) {

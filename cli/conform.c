@@ -12,28 +12,6 @@
 #include "reports/page.h"
 #include "scenarios/engine/target.h"
 
-static const char usage[] =
-    "Usage: mqlab conform [sim|native|URL...] [CASE-PREFIX]... [--cases PATH]... [--baseline "
-    "FILE]\n"
-    "                     [--out DIR] [--json]\n"
-    "       mqlab conform --list [CASE-PREFIX]... | --coverage\n"
-    "\n"
-    "Tests a broker against the specifications. A URL gets the cases of its protocol; without "
-    "one,\n"
-    "all of them run on our broker in simulation.\n"
-    "\n"
-    "  CASE-PREFIX      only these, such as mqtt/5.0 or stomp/1.2/ack/3\n"
-    "  --cases PATH     adds your own cases, from a file or a folder\n"
-    "  --baseline FILE  failures that are known, one id a line, as in a run's failures.txt\n"
-    "  --out DIR        where the reports go (results/conformance)\n"
-    "  --json           prints result.json and nothing else\n"
-    "  --list           prints the cases and their rules\n"
-    "  --coverage       prints which cases cover each statement of the specifications\n"
-    "\n"
-    "Example: mqlab conform mqtt://guest:guest@localhost:1883 mqtt/3.1.1\n"
-    "\n"
-    "Exit status: 0 no new failure, 1 some case failed, 2 bad input, 3 no conclusion.\n";
-
 enum { BASELINE_BYTES_MAX = 16 << 20 };
 
 bool mq_conform_init(struct mq_conform_request *request)
@@ -283,33 +261,20 @@ void mq_conform_fini(struct mq_conform_request *request)
 
 int mq_command_conform(int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"cases", required_argument, NULL, 'c'},
-        {"baseline", required_argument, NULL, 'b'},
-        {"out", required_argument, NULL, 'o'},
-        {"on", required_argument, NULL, 't'},
-        {"json", no_argument, NULL, 'j'},
-        {"list", no_argument, NULL, 'l'},
-        {"coverage", no_argument, NULL, 'C'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct mq_conform_request request = {.folder = "results/conformance"};
     bool ok = mq_conform_init(&request);
     int option = 0;
-    while (ok && (option = mq_options_next(count, arguments, options, &request.error)) != -1 &&
-           option != 'h') {
+    while (ok &&
+           (option = mq_options_next(count, arguments, &mq_manual_conform, &request.error)) != -1) {
         ok = option == 't' ? mq_target_choice_read(&request.target, optarg, &request.error)
                            : read_option(&request, option);
     }
-    for (int i = optind; ok && option != 'h' && i < count; i++) {
+    for (int i = optind; ok && i < count; i++) {
         ok = read_operand(&request, arguments[i]);
     }
     request.protocols = mq_target_choice_protocols(&request.target);
     ok = ok && mq_conform_check(&request);
-    int status = !ok             ? mq_exit_with(MQ_EXIT_BAD_INPUT, &request.error)
-                 : option == 'h' ? mq_options_usage(usage, MQ_EXIT_HELD)
-                                 : mq_conform(&request);
+    int status = ok ? mq_conform(&request) : mq_exit_with(MQ_EXIT_BAD_INPUT, &request.error);
     mq_conform_fini(&request);
     return status;
 }

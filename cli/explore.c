@@ -15,24 +15,6 @@
 #include "cli/stage.h"
 #include "scenarios/explore/explore.h"
 
-static const char usage[] =
-    "Usage: mqlab explore [SCENARIO] [--set NAME=VALUE]... [--seeds A..B] [--jobs N] [--shard "
-    "I/N]\n"
-    "                     [--topology NAME] [--messages N] [--shrink N] [--out DIR] [--json]\n"
-    "\n"
-    "Simulates the scenario, or random ones, under each seed's own random faults, and shrinks a\n"
-    "failure to a small scenario file.\n"
-    "\n"
-    "  --set NAME=VALUE  changes one of the scenario's params\n"
-    "  --seeds A..B      both included (1..1000)\n"
-    "  --jobs N          simulations at a time (one for each core)\n"
-    "  --shard I/N       only the Ith of every N seeds; `mqlab merge` adds the shards up\n"
-    "  --topology NAME   of the random scenarios: single, failover, chain, hub or mesh (any)\n"
-    "  --messages N      scales a scenario down to about this many (500)\n"
-    "  --shrink N        failures to shrink for each check (2)\n"
-    "  --out DIR         where explore.json and the failures go (results/NAME-explore)\n"
-    "  --json            prints explore.json and nothing else\n";
-
 enum { SHRINK_TRIES = 1500, JOBS_MAX = 1024 };
 
 struct failed_seed {
@@ -325,19 +307,6 @@ static int load_and_explore(struct explorer *explorer, const char *name)
 
 int mq_command_explore(int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"set", required_argument, NULL, 'p'},
-        {"seeds", required_argument, NULL, 's'},
-        {"jobs", required_argument, NULL, 'J'},
-        {"shard", required_argument, NULL, 'd'},
-        {"messages", required_argument, NULL, 'm'},
-        {"shrink", required_argument, NULL, 'k'},
-        {"out", required_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {"topology", required_argument, NULL, 't'},
-        {0},
-    };
     struct explorer explorer = {.first = 1,
                                 .last = 1000,
                                 .shards = 1,
@@ -346,16 +315,14 @@ int mq_command_explore(int count, char **arguments)
                                 .shrink_count = 2,
                                 .topology = MQ_ANY_TOPOLOGY};
     int status = -1;
-    for (int option; status < 0 && (option = mq_options_next(count, arguments, options,
+    for (int option; status < 0 && (option = mq_options_next(count, arguments, &mq_manual_explore,
                                                              &explorer.error)) != -1;) {
-        if (option == 'h') {
-            status = mq_options_usage(usage, MQ_EXIT_HELD);
-        } else if (!read_option(&explorer, option)) {
+        if (!read_option(&explorer, option)) {
             status = mq_exit_with(MQ_EXIT_BAD_INPUT, &explorer.error);
         }
     }
     if (status < 0) {
-        status = count - optind > 1 ? mq_options_usage(usage, MQ_EXIT_BAD_INPUT)
+        status = count - optind > 1 ? mq_options_misused(&mq_manual_explore)
                                     : load_and_explore(&explorer, arguments[optind]);
     }
     MQ_RELEASE(explorer.settings);

@@ -7,19 +7,6 @@
 #include "cli/commands.h"
 #include "cli/learn_dialogue.h"
 
-static const char usage[] =
-    "Usage: mqlab learn [LESSON] [--answer LETTER] [--set NAME=VALUE]... [--seed N] [--out DIR]\n"
-    "       mqlab learn --export DIR [LESSON]...\n"
-    "\n"
-    "Teaches messaging by experiment. Alone, it lists the lessons. LESSON is a number, a name\n"
-    "or a file.\n"
-    "\n"
-    "  --answer LETTER   your prediction, so that you are not asked for it\n"
-    "  --set NAME=VALUE  changes one of the lesson's params\n"
-    "  --seed N          the source of all chance\n"
-    "  --out DIR         where the report goes (results/NAME-lesson)\n"
-    "  --export DIR      writes the course, or those lessons, as pages that need no network\n";
-
 struct session {
     mq_names course;
     struct mq_learn_place place;
@@ -214,7 +201,7 @@ static int dispatch(struct session *session, int count, char **operands, bool ha
 {
     if (session->export_folder ? has_options || !*session->export_folder
                                : count > 1 || (!count && has_options)) {
-        return mq_options_usage(usage, MQ_EXIT_BAD_INPUT);
+        return mq_options_misused(&mq_manual_learn);
     }
     if (!mq_learn_course(&session->course, &session->error)) {
         return MQ_EXIT_INCONCLUSIVE;
@@ -228,25 +215,14 @@ static int dispatch(struct session *session, int count, char **operands, bool ha
 
 int mq_command_learn(int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"answer", required_argument, NULL, 'a'},
-        {"set", required_argument, NULL, 'p'},
-        {"seed", required_argument, NULL, 's'},
-        {"out", required_argument, NULL, 'o'},
-        {"export", required_argument, NULL, 'e'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct session session = {.screen = mq_dialogue_screen()};
     struct mq_run_request *request = &session.own.request;
     bool has_options = false;
     int status = -1;
-    for (int option; status < 0 && (option = mq_options_next(count, arguments, options,
+    for (int option; status < 0 && (option = mq_options_next(count, arguments, &mq_manual_learn,
                                                              &request->error)) != -1;) {
         has_options |= option != 'e';
-        if (option == 'h') {
-            status = mq_options_usage(usage, MQ_EXIT_HELD);
-        } else if (option == 'a') {
+        if (option == 'a') {
             session.answer = optarg;
         } else if (option == 'e') {
             session.export_folder = optarg;

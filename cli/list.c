@@ -22,9 +22,7 @@ static bool print_scenario(const char *name, struct mq_error *error)
 
 int mq_command_list(int count, char **arguments)
 {
-    int status = mq_options_plain(
-        count, arguments, 0,
-        "Usage: mqlab list\n\nLists the bundled scenarios, which `mqlab run` takes by name.\n");
+    int status = mq_options_plain(count, arguments, &mq_manual_list, 0);
     if (status >= 0) {
         return status;
     }

@@ -71,15 +71,10 @@ static bool settle_target(struct mq_measuring *request)
 }
 
 int mq_measuring_read(struct mq_measuring *request, int count, char **arguments,
-                      const struct option *options, const char *usage)
+                      const struct mq_manual *manual)
 {
-
     request->sampler = (struct mq_sampler){.target = &request->target, .folder = "."};
-    for (int option;
-         (option = mq_options_next(count, arguments, options, &request->error)) != -1;) {
-        if (option == 'h') {
-            return mq_options_usage(usage, MQ_EXIT_HELD);
-        }
+    for (int option; (option = mq_options_next(count, arguments, manual, &request->error)) != -1;) {
         if (!read_option(request, option)) {
             return mq_exit_with(MQ_EXIT_BAD_INPUT, &request->error);
         }

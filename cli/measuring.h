@@ -5,21 +5,6 @@
 #include "cli/options.h"
 #include "cli/sample.h"
 
-#define MQ_MEASURING_OPTIONS                                                                       \
-    {"on", required_argument, NULL, 't'}, {"protocol", required_argument, NULL, 'P'},              \
-        {"broker", required_argument, NULL, 'b'}, {"data", required_argument, NULL, 'd'},          \
-        {"out", required_argument, NULL, 'o'}, {"for", required_argument, NULL, 'f'},              \
-    {                                                                                              \
-        "help", no_argument, NULL, 'h'                                                             \
-    }
-
-#define MQ_MEASURING_USAGE                                                                         \
-    "  --on native     our broker, as a real mqlabd process (the default)\n"                       \
-    "  --on URL        anyone's broker, over the URL's protocol\n"                                 \
-    "  --protocol NAME for native: stomp, openwire, mqtt, amqp or rest\n"                          \
-    "  --data DIR      for native: a folder on the disk to be measured (the current one)\n"        \
-    "  --broker NAME|FILE  for a URL: as for `mqlab run`\n"
-
 enum { MQ_ROUNDS_MAX = 100 };
 
 struct mq_measuring {
@@ -38,6 +23,6 @@ struct mq_measuring {
 /* Set `out`, `for_ns` and `rounds` to their defaults first. Returns -1 if the command should go on,
  * from `optind`, or else its exit status. */
 int mq_measuring_read(struct mq_measuring *request, int count, char **arguments,
-                      const struct option *options, const char *usage);
+                      const struct mq_manual *manual);
 
 #endif

@@ -5,21 +5,13 @@
 #include "cli/commands.h"
 #include "cli/exploration.h"
 
-static const char usage[] =
-    "Usage: mqlab merge DIR... [--out DIR] [--json]\n"
-    "\n"
-    "Adds up the results that shards of `mqlab explore` left in those folders.\n"
-    "\n"
-    "  --out DIR  where explore.json goes (results/merged)\n"
-    "  --json     prints explore.json and nothing else\n";
-
 int mq_command_merge(int count, char **arguments)
 {
     const char *folder = "results/merged";
     bool as_json = false;
-    int status = mq_options_output(count, arguments, usage, &folder, &as_json);
+    int status = mq_options_output(count, arguments, &mq_manual_merge, &folder, &as_json);
     if (status >= 0 || optind == count) {
-        return status >= 0 ? status : mq_options_usage(usage, MQ_EXIT_BAD_INPUT);
+        return status >= 0 ? status : mq_options_misused(&mq_manual_merge);
     }
     struct mq_error error;
     json_t *exploration = mq_exploration_new("");

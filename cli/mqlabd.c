@@ -12,31 +12,6 @@
 #include "cli/examine_store.h"
 #include "cli/hash_password.h"
 
-static const char usage[] =
-    "Usage: mqlabd [--config FILE] [--data DIR | --store URL] [--listen URL]...\n"
-    "       mqlabd [--data DIR | --store URL] --copy-to DIR-OR-URL\n"
-    "       mqlabd --store URL --drop-store\n"
-    "       mqlabd [--data DIR] --inspect | --salvage NEW-DIR\n"
-    "       mqlabd --hash-password\n"
-    "\n"
-    "Runs the broker in the foreground until SIGTERM or Ctrl-C. While another mqlabd serves\n"
-    "from the same store, it stands by to take over.\n"
-    "\n"
-    "  --config FILE  settings in YAML, with the keys of a scenario's `brokers` entry\n"
-    "  --data DIR     where messages are kept (mqlab-data)\n"
-    "  --store URL    keeps them in PostgreSQL instead: postgresql://USER@HOST/DB?schema=NAME\n"
-    "  --listen URL   an address to serve, such as stomp://127.0.0.1:61613 or "
-    "ssl://0.0.0.0:61617.\n"
-    "                 Without any, it takes ActiveMQ's ports on loopback: tcp 61616 (OpenWire),\n"
-    "                 stomp 61613, mqtt 1883, amqp 5672, ws 61614 and http 8161\n"
-    "  --parent PID   die with that process, which must be the one that starts the broker\n"
-    "  --inspect      says what the store holds, or where it is damaged, and changes nothing\n"
-    "  --salvage DIR  copies all that can be read of it to a new folder, and lists what is lost\n"
-    "  --copy-to DIR-OR-URL  copies a store that is not in use to an empty one, of either kind\n"
-    "  --drop-store   deletes a store in PostgreSQL that is not in use\n"
-    "  --hash-password  reads a password, and prints it as the setting `users` needs it\n"
-    "  --help, --version\n";
-
 struct daemon {
     const char *config_path, *data_path, *salvage_path;
     char *store_url, *copy_place;
@@ -237,28 +212,9 @@ static bool choose_store(struct daemon *daemon)
 /* False if there is nothing to run, with the status set. */
 static bool configure(struct daemon *daemon, int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"config", required_argument, NULL, 'c'},
-        {"data", required_argument, NULL, 'd'},
-        {"listen", required_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"inspect", no_argument, NULL, 'i'},
-        {"salvage", required_argument, NULL, 's'},
-        {"hash-password", no_argument, NULL, '#'},
-        {"parent", required_argument, NULL, 'p'},
-        {"store", required_argument, NULL, 'S'},
-        {"copy-to", required_argument, NULL, 'C'},
-        {"drop-store", no_argument, NULL, 'D'},
-        {0},
-    };
     daemon->status = MQ_EXIT_BAD_INPUT;
-    for (int option; (option = mq_options_next(count, arguments, options, &daemon->error)) != -1;) {
-        if (option == 'h' || option == 'v') {
-            fputs(option == 'h' ? usage : "mqlabd " MQ_VERSION "\n", stdout);
-            daemon->status = MQ_EXIT_HELD;
-            return false;
-        }
+    for (int option;
+         (option = mq_options_next(count, arguments, &mq_manual_mqlabd, &daemon->error)) != -1;) {
         if (option == '#') {
             daemon->status = mq_hash_password(&daemon->error) ? MQ_EXIT_HELD : MQ_EXIT_BAD_INPUT;
             return false;

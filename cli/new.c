@@ -6,9 +6,6 @@
 #include "cli/commands.h"
 #include "cli/installation.h"
 
-static const char usage[] =
-    "Usage: mqlab new NAME\n\nWrites NAME.yaml, a small commented scenario to start from.\n";
-
 static enum mq_exit create(const char *path, struct mq_slice contents, struct mq_error *error)
 {
     FILE *file = fopen(path, "wxe");
@@ -27,7 +24,7 @@ static enum mq_exit create(const char *path, struct mq_slice contents, struct mq
 
 int mq_command_new(int count, char **arguments)
 {
-    int status = mq_options_plain(count, arguments, 1, usage);
+    int status = mq_options_plain(count, arguments, &mq_manual_new, 1);
     if (status >= 0) {
         return status;
     }

@@ -7,53 +7,80 @@
 #include "broker/base/suggest.h"
 #include "broker/base/units.h"
 
-int mq_options_next(int count, char **arguments, const struct option *options,
+static _Noreturn void answer(const struct mq_manual *manual, int option)
+{
+    struct mq_buffer text = {0};
+    if (option == 'h') {
+        mq_manual_put_help(manual, &text);
+    } else {
+        mq_buffer_printf(&text, "%s " MQ_VERSION "\n", manual->program);
+    }
+    fputs(mq_buffer_text(&text), stdout);
+    mq_buffer_fini(&text);
+    exit(MQ_EXIT_HELD);
+}
+
+static void refuse_option(const char *argument, const struct mq_option *options,
+                          struct mq_error *error)
+{
+    struct mq_slice typed = mq_slice_of(argument);
+    struct mq_suggest suggest = {.typed = mq_slice_split(&typed, '=')};
+    for (; options->name; options++) {
+        char word[64];
+        snprintf(word, sizeof word, "--%s", options->name);
+        if (mq_slice_equal(suggest.typed, mq_slice_of(word)) && !options->value && typed.data) {
+            mq_error_set(error, "%s takes no value", word);
+            return;
+        }
+        mq_suggest_offer(&suggest, word);
+    }
+    mq_suggest_fail(&suggest, "option", error);
+}
+
+int mq_options_next(int count, char **arguments, const struct mq_manual *manual,
                     struct mq_error *error)
 {
-    int found = getopt_long(count, arguments, ":h", options, NULL);
+    mq_all_options options;
+    mq_manual_options(manual, options);
+    struct option table[MQ_COUNT(options)] = {0};
+    for (size_t i = 0; options[i].name; i++) {
+        table[i] =
+            (struct option){options[i].name, options[i].value ? required_argument : no_argument,
+                            NULL, options[i].key};
+    }
+    int found = getopt_long(count, arguments, ":h", table, NULL);
+    if (found == 'h' || found == 'V') {
+        answer(manual, found);
+    }
     if (found == ':') {
         mq_error_set(error, "%s needs a value", arguments[optind - 1]);
         return '?';
     }
     if (found == '?') {
-        struct mq_slice typed = mq_slice_of(arguments[MQ_MAX(optind - 1, 1)]);
-        struct mq_suggest suggest = {.typed = mq_slice_split(&typed, '=')};
-        for (; options->name; options++) {
-            char word[64];
-            snprintf(word, sizeof word, "--%s", options->name);
-            mq_suggest_offer(&suggest, word);
-        }
-        mq_suggest_fail(&suggest, "option", error);
+        /* Amid a word with one dash, such as -seed, getopt has not moved on from it yet. */
+        const char *next = optind < count ? arguments[optind] : "";
+        bool is_amid = optopt && next[0] == '-' && next[1] == optopt && next[2];
+        refuse_option(is_amid ? next : arguments[optind - 1], options, error);
     }
     return found;
 }
 
-int mq_options_plain(int count, char **arguments, int operand_count, const char *usage)
+int mq_options_plain(int count, char **arguments, const struct mq_manual *manual, int operand_count)
 {
-    static const struct option options[] = {{"help", no_argument, NULL, 'h'}, {0}};
     struct mq_error error;
-    int option = mq_options_next(count, arguments, options, &error);
-    if (option == '?') {
+    if (mq_options_next(count, arguments, manual, &error) != -1) {
         return mq_exit_with(MQ_EXIT_BAD_INPUT, &error);
     }
-    if (option == -1 && count - optind == operand_count) {
-        return -1;
-    }
-    return mq_options_usage(usage, option == 'h' ? MQ_EXIT_HELD : MQ_EXIT_BAD_INPUT);
+    return count - optind == operand_count ? -1 : mq_options_misused(manual);
 }
 
-int mq_options_output(int count, char **arguments, const char *usage, const char **folder,
-                      bool *as_json)
+int mq_options_output(int count, char **arguments, const struct mq_manual *manual,
+                      const char **folder, bool *as_json)
 {
-    static const struct option options[] = {{"out", required_argument, NULL, 'o'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"help", no_argument, NULL, 'h'},
-                                            {0}};
     struct mq_error error;
-    for (int option; (option = mq_options_next(count, arguments, options, &error)) != -1;) {
-        if (option == 'h' || option == '?') {
-            return option == 'h' ? mq_options_usage(usage, MQ_EXIT_HELD)
-                                 : mq_exit_with(MQ_EXIT_BAD_INPUT, &error);
+    for (int option; (option = mq_options_next(count, arguments, manual, &error)) != -1;) {
+        if (option == '?') {
+            return mq_exit_with(MQ_EXIT_BAD_INPUT, &error);
         }
         *folder = option == 'o' ? optarg : *folder;
         *as_json |= option == 'j';
@@ -76,10 +103,15 @@ bool mq_options_count(const char *option, uint64_t least, uint64_t most, uint64_
                    mq_show_count(least).text, mq_show_count(most).text, optarg);
 }
 
-int mq_options_usage(const char *usage, enum mq_exit status)
+int mq_options_misused(const struct mq_manual *manual)
 {
-    fputs(usage, status == MQ_EXIT_HELD ? stdout : stderr);
-    return (int)status;
+    struct mq_buffer text = {0};
+    mq_manual_put_usage(manual, &text);
+    mq_buffer_add_text(&text, "For the options and examples, run: ");
+    mq_manual_put_name(manual, ' ', &text);
+    fprintf(stderr, "%s --help\n", mq_buffer_text(&text));
+    mq_buffer_fini(&text);
+    return MQ_EXIT_BAD_INPUT;
 }
 
 char *mq_results_folder(const char *scenario_name, const char *suffix)

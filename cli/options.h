@@ -4,7 +4,7 @@
 
 #include <getopt.h>
 
-#include "broker/base/buffer.h"
+#include "cli/manual.h"
 
 enum mq_exit {
     MQ_EXIT_HELD = 0,
@@ -13,18 +13,19 @@ enum mq_exit {
     MQ_EXIT_INCONCLUSIVE = 3, /* could not run or conclude */
 };
 
-/* Like getopt_long, with our messages: an option's `val`, -1 at the end, or '?' with `error` set.
- * -h is --help. */
-int mq_options_next(int count, char **arguments, const struct option *options,
+/* Like getopt_long, with our messages: an option's key, -1 at the end, or '?' with `error` set.
+ * It answers -h, --help and --version itself, and then ends the program. */
+int mq_options_next(int count, char **arguments, const struct mq_manual *manual,
                     struct mq_error *error);
 
-/* For a command with `operand_count` operands and no option but --help. Returns -1 if it should go
+/* For a command with `operand_count` operands and no option of its own. Returns -1 if it should go
  * on, from `optind`, or else its exit status. */
-int mq_options_plain(int count, char **arguments, int operand_count, const char *usage);
+int mq_options_plain(int count, char **arguments, const struct mq_manual *manual,
+                     int operand_count);
 
 /* The same for a command that takes --out, --json and any operands. */
-int mq_options_output(int count, char **arguments, const char *usage, const char **folder,
-                      bool *as_json);
+int mq_options_output(int count, char **arguments, const struct mq_manual *manual,
+                      const char **folder, bool *as_json);
 
 /* Reads "A..B" or "I/N". */
 bool mq_options_pair(const char *text, const char *separator, uint64_t *left, uint64_t *right);
@@ -33,8 +34,8 @@ bool mq_options_pair(const char *text, const char *separator, uint64_t *left, ui
 bool mq_options_count(const char *option, uint64_t least, uint64_t most, uint64_t *count,
                       struct mq_error *error);
 
-/* Prints the text, as help if the status is MQ_EXIT_HELD and else as an error, and returns that. */
-int mq_options_usage(const char *usage, enum mq_exit status);
+/* Prints the command's usage as an error, and returns the exit status for that. */
+int mq_options_misused(const struct mq_manual *manual);
 
 /* results/NAME-SUFFIX, with nothing in the name that a path could trip over. The caller frees it.
  */

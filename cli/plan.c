@@ -18,28 +18,6 @@
 #include "cli/stage.h"
 #include "scenarios/plan/reading.h"
 
-static const char usage[] =
-    "Usage: mqlab plan SCENARIO --vary NAME=LOW..HIGH [--vary NAME=LOW..HIGH] [--set "
-    "NAME=VALUE]...\n"
-    "                  [--profile FILE] [--seeds N|A..B] [--jobs N] [--out DIR] [--json]\n"
-    "\n"
-    "Finds, in simulation, the value of a parameter at which the scenario's expectations stop\n"
-    "holding, and what the bottleneck is.\n"
-    "\n"
-    "  --vary NAME=LOW..HIGH  one of the scenario's params, such as rate=100/s..5000/s or\n"
-    "                    workers=1..16. A second makes a grid, with a limit for each of its "
-    "values\n"
-    "  --set NAME=VALUE  changes another of them\n"
-    "  --profile FILE    the costs to charge, from `mqlab calibrate`\n"
-    "  --seeds N|A..B    how many seeds a point gets, or which (6, the fewest for 95% confidence)\n"
-    "  --jobs N          simulations at a time (one for each core)\n"
-    "  --out DIR         where the reports go (results/NAME-plan)\n"
-    "  --json            prints result.json and nothing else\n"
-    "\n"
-    "Example: mqlab plan order-processing --vary rate=10/s..1000/s\n"
-    "Exit status: 0 the expectations hold somewhere, 1 nowhere or a guarantee broke, 2 bad input,\n"
-    "3 no conclusion.\n";
-
 enum { SEEDS_MAX = 200, JOBS_MAX = 1024 };
 
 struct planner {
@@ -296,17 +274,6 @@ static bool read_option(struct planner *planner, int option)
 
 int mq_command_plan(int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"vary", required_argument, NULL, 'v'},
-        {"set", required_argument, NULL, 'p'},
-        {"profile", required_argument, NULL, 'c'},
-        {"seeds", required_argument, NULL, 'S'},
-        {"jobs", required_argument, NULL, 'J'},
-        {"out", required_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct planner planner = {
         .plan = {.seed_count = 6, .cores = uv_available_parallelism(), .simulate = simulate}};
     struct mq_scenario scenario = {0};
@@ -314,11 +281,11 @@ int mq_command_plan(int count, char **arguments)
     mq_costs_init(&planner.request.costs);
     int option = 0;
     do {
-        option = mq_options_next(count, arguments, options, error);
-    } while (option != -1 && option != 'h' && read_option(&planner, option));
+        option = mq_options_next(count, arguments, &mq_manual_plan, error);
+    } while (option != -1 && read_option(&planner, option));
     int status = MQ_EXIT_BAD_INPUT;
-    if (option == 'h' || (option == -1 && (count - optind != 1 || !planner.plan.axis_count))) {
-        status = mq_options_usage(usage, option == 'h' ? MQ_EXIT_HELD : MQ_EXIT_BAD_INPUT);
+    if (option == -1 && (count - optind != 1 || !planner.plan.axis_count)) {
+        status = mq_options_misused(&mq_manual_plan);
     } else if (option == -1) {
         planner.request.scenario_name = arguments[optind];
         status = plan_scenario(&planner, &scenario);

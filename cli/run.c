@@ -17,30 +17,6 @@
 #include "cli/stage.h"
 #include "conformance/history/jsonl.h"
 
-static const char usage[] =
-    "Usage: mqlab run SCENARIO [--on sim|native|URL] [--seed N] [--set NAME=VALUE]...\n"
-    "                          [--out DIR] [--json] [--history] [--wire]\n"
-    "                          [--kill COMMAND --start COMMAND]\n"
-    "\n"
-    "Runs a scenario, given as a file or by a name from `mqlab list`, and judges it.\n"
-    "\n"
-    "  --on sim        our broker in simulation: exact, repeatable and fast (the default)\n"
-    "  --on native     our broker as a real mqlabd process\n"
-    "  --store URL     with --on native: keeps the stores in the PostgreSQL at postgresql://...\n"
-    "  --on URL        anyone's broker, at stomp://[user:password@]host:port\n"
-    "  --stop, --kill, --start, --pause, --resume COMMAND\n"
-    "                  shell commands that do the timeline's outages to the broker at the URL\n"
-    "  --broker NAME|FILE  that broker's profile, where its greeting does not pick one\n"
-    "  --profile FILE  the costs that the simulation charges, from `mqlab calibrate`\n"
-    "  --seed N        the source of all chance (the scenario's, or 1)\n"
-    "  --set NAME=VALUE  changes one of the scenario's params\n"
-    "  --out DIR       where the reports go (results/NAME-TARGET)\n"
-    "  --json          prints result.json and nothing else\n"
-    "  --history       writes history.jsonl, as a run that fails does anyway\n"
-    "  --wire          keeps all of a real broker's traffic for `mqlab why`, not just 16 MiB\n"
-    "\n"
-    "Exit status: 0 everything held, 1 something failed, 2 bad input, 3 no conclusion.\n";
-
 enum { SCENARIO_BYTES_MAX = 16 << 20 };
 
 struct watch {
@@ -319,33 +295,16 @@ static int load_and_play(struct mq_run_request *request)
 
 int mq_command_run(int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"on", required_argument, NULL, 't'},
-        {"seed", required_argument, NULL, 's'},
-        {"set", required_argument, NULL, 'p'},
-        {"out", required_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {"history", no_argument, NULL, 'H'},
-        {"wire", no_argument, NULL, 'W'},
-        {"profile", required_argument, NULL, 'c'},
-        {"broker", required_argument, NULL, 'b'},
-        {"store", required_argument, NULL, 'D'},
-        MQ_COMMAND_OPTIONS,
-        {0},
-    };
     struct mq_run_request request = {0};
     int status = -1;
-    for (int option; status < 0 &&
-                     (option = mq_options_next(count, arguments, options, &request.error)) != -1;) {
-        if (option == 'h') {
-            status = mq_options_usage(usage, MQ_EXIT_HELD);
-        } else if (!mq_run_read_option(&request, option)) {
+    for (int option; status < 0 && (option = mq_options_next(count, arguments, &mq_manual_run,
+                                                             &request.error)) != -1;) {
+        if (!mq_run_read_option(&request, option)) {
             status = mq_exit_with(MQ_EXIT_BAD_INPUT, &request.error);
         }
     }
     if (status < 0 && count - optind != 1) {
-        status = mq_options_usage(usage, MQ_EXIT_BAD_INPUT);
+        status = mq_options_misused(&mq_manual_run);
     }
     if (status < 0) {
         request.scenario_name = arguments[optind];

@@ -15,15 +15,8 @@ enum mq_command {
 
 extern const char *const mq_command_names[MQ_COMMANDS];
 
-/* For getopt_long. Each gives MQ_COMMAND_OPTION plus its mq_command. */
+/* The key of an option such as --kill is this plus its mq_command. */
 enum { MQ_COMMAND_OPTION = 256 };
-#define MQ_OPTION_FOR(name, command)                                                               \
-    {                                                                                              \
-        name, required_argument, NULL, MQ_COMMAND_OPTION + MQ_COMMAND_##command                    \
-    }
-#define MQ_COMMAND_OPTIONS                                                                         \
-    MQ_OPTION_FOR("stop", STOP), MQ_OPTION_FOR("kill", KILL), MQ_OPTION_FOR("start", START),       \
-        MQ_OPTION_FOR("pause", PAUSE), MQ_OPTION_FOR("resume", RESUME)
 
 /* Zeroed is the simulation. */
 struct mq_target_choice {

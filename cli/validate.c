@@ -11,25 +11,6 @@
 #include "reports/validation.h"
 #include "scenarios/engine/scenario.h"
 
-static const char usage[] =
-    "Usage: mqlab validate [SCENARIO]... [--on native|URL] [--profile PROFILE.yaml]\n"
-    "                      [--rounds N] [--for TIME] [--out DIR] [--json]\n"
-    "\n"
-    "Runs each scenario in simulation and on a real broker, and shows the prediction beside the\n"
-    "measurement. Without scenarios it takes a bundled set that calibration does not use. One "
-    "that\n"
-    "has the params `rate` and `for` is run at its peak, and then at 70% of that for latency.\n"
-    "\n" MQ_MEASURING_USAGE
-    "  --profile FILE  the costs to test; without it, it calibrates between the runs\n"
-    "  --rounds N      real runs of each (3)\n"
-    "  --for TIME      the value of the param `for` (1s)\n"
-    "  --out DIR       where result.json goes (results/validate)\n"
-    "  --json          prints result.json and nothing else\n"
-    "\n"
-    "Example: mqlab validate --on tcp://localhost:61616 --profile activemq.yaml\n"
-    "\n"
-    "Exit status: 0 measured, whatever the error; 2 bad input; 3 could not measure.\n";
-
 #define LOAD 0.7
 
 enum { PROBE_STEPS = 4 * MQ_PROBES }; /* as many as `calibrate` has time for */
@@ -260,15 +241,8 @@ static bool prepare(struct study *study, int count, char **names)
 
 int mq_command_validate(int count, char **arguments)
 {
-    static const struct option options[] = {
-        MQ_MEASURING_OPTIONS,
-        {"profile", required_argument, NULL, 'c'},
-        {"rounds", required_argument, NULL, 'r'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
     struct study study = {.request = {.out = "results/validate", .for_ns = MQ_SECOND, .rounds = 3}};
-    int status = mq_measuring_read(&study.request, count, arguments, options, usage);
+    int status = mq_measuring_read(&study.request, count, arguments, &mq_manual_validate);
     if (status < 0) {
         status = prepare(&study, count - optind, arguments + optind)
                      ? validate(&study)

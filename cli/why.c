@@ -8,19 +8,6 @@
 #include "conformance/explain/message_name.h"
 #include "conformance/history/jsonl.h"
 
-static const char usage[] =
-    "Usage: mqlab why RUN-DIR [MESSAGE] [--story] [--wire] [--json]\n"
-    "\n"
-    "Says what went wrong in a run, worst first. Given a message, such as shop#17, it tells that\n"
-    "message's life: where the time went, or why it was never delivered.\n"
-    "RUN-DIR is the folder of a `mqlab run`, or a history.jsonl.\n"
-    "\n"
-    "  --story  also tells the whole run, step by step\n"
-    "  --wire   also shows the frames that were exchanged: the message's, or all\n"
-    "  --json   prints the answer as JSON\n"
-    "\n"
-    "Exit status: 0 it has answered, 2 bad input, 3 the run could not be played again.\n";
-
 struct inquiry {
     struct mq_question question;
     bool wants_wire;
@@ -145,25 +132,18 @@ static void ask(struct inquiry *inquiry)
 
 int mq_command_why(int count, char **arguments)
 {
-    static const struct option options[] = {
-        {"story", no_argument, NULL, 's'},
-        {"wire", no_argument, NULL, 'w'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
     struct inquiry inquiry = {.status = MQ_EXIT_BAD_INPUT};
-    for (int option; (option = mq_options_next(count, arguments, options, &inquiry.error)) != -1;) {
-        if (option == 'h' || option == '?') {
-            return option == 'h' ? mq_options_usage(usage, MQ_EXIT_HELD)
-                                 : mq_exit_with(MQ_EXIT_BAD_INPUT, &inquiry.error);
+    for (int option;
+         (option = mq_options_next(count, arguments, &mq_manual_why, &inquiry.error)) != -1;) {
+        if (option == '?') {
+            return mq_exit_with(MQ_EXIT_BAD_INPUT, &inquiry.error);
         }
         inquiry.question.wants_story |= option == 's';
         inquiry.question.as_json |= option == 'j';
         inquiry.wants_wire |= option == 'w';
     }
     if (optind == count) {
-        return mq_options_usage(usage, MQ_EXIT_BAD_INPUT);
+        return mq_options_misused(&mq_manual_why);
     }
     /* `shop 17` names a message too. */
     struct mq_buffer message = {0};
