@@ -46,6 +46,7 @@ struct mq_stream {
     size_t queued_bytes;     /* taken from `output` and not yet sent */
     bool awaits_drain;
     bool held;       /* see mq_stream_hold */
+    bool is_surplus; /* accepted with nearly the last file descriptor, so only to be turned away */
     char remote[56]; /* the address and port of an accepted stream's peer; may be empty */
 };
 
