@@ -1,4 +1,4 @@
-/* schema.h: the store's tables, which docs/postgres.md explains. */
+/* schema.h: the store's tables, which docs/store.md explains. */
 #ifndef MQ_POSTGRES_SCHEMA_H
 #define MQ_POSTGRES_SCHEMA_H
 

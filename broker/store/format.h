@@ -1,18 +1,5 @@
-/* format.h: the journal's bytes, version 1. Numbers are little-endian.
- *
- *     manifest          one mq_manifest: which segments are in use, and whether we stopped cleanly
- *     0000000001.log    mq_segment_head, then batches, then zeros
- *     a batch           mq_batch_head, then records; it counts whole or not at all
- *     a record          mq_record_head; for a put, then mq_holder[] and the payload
- *     a stowed record   a put whose payload starts with mq_stowed_head, and which may list no
- *                       holders
- *     0000004711.page   the bulk of the stowed record with that id
- *
- * A broker that takes over from one that is still alive begins a *generation*, numbered by its
- * epoch, and from then on writes only files that the other cannot name. For generation 7 these are
- * manifest.7, 70000000001.log onwards, and 0000004711-7.page. The newest valid manifest counts.
- *
- * Every structure starts with a checksum (XXH3) of the rest of itself. */
+/* format.h: the journal's structures and file names. docs/store.md describes the format, and calls
+ * a record of a batch a change. Every structure starts with a checksum of the rest of itself. */
 #ifndef MQ_STORE_FORMAT_H
 #define MQ_STORE_FORMAT_H
 
