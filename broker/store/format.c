@@ -72,7 +72,11 @@ bool mq_format_take_record(struct mq_slice *bytes, struct mq_record_head *head,
     }
     memcpy(head, bytes->data, sizeof *head);
     size_t size = sizeof *head + (size_t)head->size_bytes;
-    if (size > bytes->size || !mq_format_verify(bytes->data, size, 0) ||
+    /* Salvage tries every offset of a damaged batch, and must not hash far ahead from each. */
+    bool is_plausible = head->type >= MQ_RECORD_PUT && head->type <= MQ_RECORD_DISCARD &&
+                        head->is_stowed <= 1 && !head->unused &&
+                        (head->type == MQ_RECORD_PUT ? !head->deliveries : !head->size_bytes);
+    if (!is_plausible || size > bytes->size || !mq_format_verify(bytes->data, size, 0) ||
         (head->type == MQ_RECORD_PUT &&
          head->holder * sizeof(struct mq_holder) +
                  (head->is_stowed ? sizeof(struct mq_stowed_head) : 0) >

@@ -168,3 +168,16 @@ TEST(after_a_crash_only_damage_within_the_last_batch_passes_for_a_torn_write)
                               sizeof(struct mq_holder) + 250;
     CHECK(cuts[LAST_BATCH_CUT] == 0 && flips[LAST_BATCH_CUT] == last_batch_bytes);
 }
+
+TEST(a_record_of_no_known_type_is_not_taken_though_its_checksum_is_right)
+{
+    for (int type = 0; type <= MQ_RECORD_DISCARD + 1; type++) {
+        struct mq_record_head head = {.id = 1, .type = (uint8_t)type};
+        mq_format_sign(&head, sizeof head, 0);
+        struct mq_slice bytes = MQ_KEY(head);
+        struct mq_record_head taken;
+        struct mq_slice content;
+        CHECK(mq_format_take_record(&bytes, &taken, &content) ==
+              (type >= MQ_RECORD_PUT && type <= MQ_RECORD_DISCARD));
+    }
+}
