@@ -60,12 +60,12 @@ static void salvage(struct examination *examination, const char *copy_path)
 enum mq_exit mq_examine_store(const char *path, const char *copy_path,
                               const struct mq_settings *settings, struct mq_error *error)
 {
-    if (access(path, F_OK) != 0 || (copy_path && access(copy_path, F_OK) == 0)) {
-        mq_error_set(error,
-                     access(path, F_OK) != 0
-                         ? "there is no store at %s%.0s"
-                         : "%.0s%s exists already; name a new folder for the copy",
-                     path, copy_path ? copy_path : "");
+    if (access(path, F_OK) != 0) {
+        mq_error_set(error, "there is no store at %s", path);
+        return MQ_EXIT_BAD_INPUT;
+    }
+    if (copy_path && access(copy_path, F_OK) == 0) {
+        mq_error_set(error, "%s exists already; name a new folder for the copy", copy_path);
         return MQ_EXIT_BAD_INPUT;
     }
     struct examination examination = {.settings = settings, .error = error};

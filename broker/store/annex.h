@@ -2,8 +2,8 @@
  *
  * A file is durable before its record is put, and is removed only after the record's last release
  * is. So a crash leaves at worst a file without a record, which the next start removes. */
-#ifndef MQ_ANNEX_H
-#define MQ_ANNEX_H
+#ifndef MQ_STORE_ANNEX_H
+#define MQ_STORE_ANNEX_H
 
 #include "broker/store/catalog.h"
 
