@@ -2,6 +2,7 @@
 # make demo   runs the bundled scenarios in simulation
 # make test   unit and end-to-end tests, under ASan and UBSan
 # make lint | interop | mutants | peers | bench | format | clean
+# make install, deb, coverage and more are in the rules.mk of their folders.
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 JOBS ?= $(shell nproc)
@@ -30,11 +31,13 @@ POSTGRES = $(wildcard broker/postgres/*.c) cli/store_access.c
 PAGES = $(sort $(wildcard $(addprefix broker/admin/pages/*.,html css js svg)))
 BROKER = $(filter-out $(POSTGRES),$(wildcard broker/*/*.c)) $(LLHTTP:/usr/share/%=%) pages.c
 HARNESS = $(wildcard sim/*.c sim/*.cpp conformance/*.c conformance/*/*.c scenarios/*/*.c reports/*.c)
-DAEMON = cli/mqlabd.c cli/mqlabd_manual.c cli/examine_store.c cli/hash_password.c cli/copy_store.c $(POSTGRES)
+DAEMON = cli/mqlabd.c cli/mqlabd_manual.c cli/examine_store.c cli/hash_password.c \
+	cli/copy_store.c $(POSTGRES)
 COMMANDS = $(filter-out $(DAEMON),$(wildcard cli/*.c))
 UNIT = $(wildcard tests/unit/*.c)
 LOADS = $(patsubst tests/bench/%.c,$(OUT)/%,$(wildcard tests/bench/*.c))
-C_FILES = $(shell find broker sim conformance scenarios reports cli tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find broker sim conformance scenarios reports cli packaging tests -name '*.[ch]' -o -name '*.cpp')
+SHELL_FILES = $(shell grep -rlE '^.(!/bin/(ba)?sh| shellcheck shell)' .ci tools packaging)
 BROKER_LIBRARIES = -luv -lyaml -lunistring -ljansson -lz -lssl -lcrypto \
 	-l:libqpid-proton-core.so.10 -lwslay -lm
 HARNESS_LIBRARIES = $(BROKER_LIBRARIES) -lsimgrid -lcsv -lcminpack
@@ -62,7 +65,7 @@ test: all
 	MQLAB_BUILD=build/sanitized $(PYTHON) -m pytest -q -n 4 tests/e2e
 
 interop: all
-	@tools/need test interop peers
+	@tools/need test interop peers install
 	@$(MAKE) -j$(JOBS) $(OUT)/store_suite
 	$(PYTHON) -m pytest -q -n 3 tests/interop
 
@@ -85,7 +88,7 @@ lint:
 	$(PYTHON) tools/folder_rule.py
 	$(PYTHON) -m flake8 tools tests
 	$(PYTHON) -m mypy --strict tools/*.py
-	shellcheck tools/need tools/embed_pages tools/lint_others tools/npm_install .ci/run
+	shellcheck $(SHELL_FILES)
 	tools/lint_others
 	@checkstyle -c tests/checkstyle.xml $(shell find tests -name '*.java')
 	$(PYTHON) -m tests.java

@@ -86,7 +86,7 @@ const struct mq_manual mq_manual_why = {
         {
             {"Ask about a run", "mqlab why results/broker-outage-sim"},
             {"Follow one message, frame by frame",
-             "mqlab why results/order-processing-sim shop#17 --wire"},
+             "mqlab why results/order-processing-sim shop.1#17 --wire"},
         },
     .statuses = "0 it has answered, 2 bad input, 3 the run could not be played again.",
 };

@@ -17,6 +17,7 @@ static enum mq_exit create(const char *path, struct mq_slice contents, struct mq
     bool written = fwrite(contents.data, 1, contents.size, file) == contents.size;
     if (fclose(file) != 0 || !written) {
         mq_error_set(error, "cannot write %s: %s", path, strerror(errno));
+        remove(path); /* or the next try would be refused */
         return MQ_EXIT_INCONCLUSIVE;
     }
     return MQ_EXIT_HELD;

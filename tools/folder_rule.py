@@ -28,6 +28,7 @@ MAY_INCLUDE: dict[str, list[str]] = {
     "cli/mqlabd.c": ["broker", "cli/options.h", "cli/examine_store.h", "cli/hash_password.h",
                      "cli/copy_store.h"],
     "cli": ["broker", "sim", "conformance", "scenarios", "reports"],
+    "packaging": [*BASE, "cli/manual.h"],
 }
 
 
