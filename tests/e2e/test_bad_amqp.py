@@ -1,53 +1,13 @@
 """Raw AMQP bytes: each mistake gets its own condition, and the broker goes on."""
 import random
 import socket
-import struct
 
 import pytest
 
+from tests.amqp import (CLOSE, HEADER, NULL, OPEN, SASL, TRUE, attach, begin, described, flow, frame,
+                        text, transfer, uint)
 from tests.support import Broker, mqlab
 
-HEADER, SASL = b"AMQP\0\1\0\0", b"AMQP\3\1\0\0"
-NULL, TRUE, FALSE = b"\x40", b"\x41", b"\x42"
-
-
-def uint(number):
-    return struct.pack(">BI", 0x70, number)
-
-
-def text(content, code=0xa1):
-    return bytes([code, len(content)]) + content
-
-
-def described(code, *fields):
-    content = b"".join(fields)
-    return bytes([0, 0x53, code]) + struct.pack(">BII", 0xd0, len(content) + 4, len(fields)) + content
-
-
-def frame(code, *fields, payload=b"", channel=0):
-    body = described(code, *fields) + payload
-    return struct.pack(">IBBH", len(body) + 8, 2, code >= 0x40, channel) + body
-
-
-def begin(window=100, channel=0):
-    return frame(0x11, NULL, uint(0), uint(window), uint(100), channel=channel)
-
-
-def attach(handle, receives):
-    return frame(0x12, text(b"%d" % handle), uint(handle), TRUE if receives else FALSE, NULL, NULL,
-                 described(0x28, text(b"q")), described(0x29, text(b"q")), NULL, NULL, uint(0))
-
-
-def transfer(number, payload=b"\0\x53\x77" + text(b"hello"), handle=0, more=FALSE, aborted=FALSE):
-    return frame(0x14, uint(handle), NULL if number is None else uint(number), text(b"t", 0xa0),
-                 uint(0), FALSE, more, NULL, NULL, NULL, aborted, payload=payload)
-
-
-def flow(handle, window=100):
-    return frame(0x13, uint(0), uint(window), uint(0), uint(100), uint(handle), uint(0), uint(9))
-
-
-OPEN, CLOSE = HEADER + frame(0x10, text(b"")), frame(0x18)
 LINKED = OPEN + begin() + attach(0, False) + attach(1, True)
 
 
