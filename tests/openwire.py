@@ -8,6 +8,7 @@ from itertools import count
 
 WIRE_FORMAT, CONNECTION, SESSION, CONSUMER, PRODUCER, TRANSACTION = 1, 3, 4, 5, 6, 7
 KEEP_ALIVE, REMOVE, DISPATCH, ACK, TEXT, RESPONSE, EXCEPTION = 10, 12, 21, 22, 28, 30, 31
+FAILURE = 16  # of the whole connection
 NULL = FALSE = b"\0"
 TRUE = b"\1"
 

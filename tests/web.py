@@ -86,7 +86,8 @@ class WebSocket(Http):
                   struct.pack("!BH", mark | 126, size) if size < 65536 else
                   struct.pack("!BQ", mark | 127, size))
         mask = os.urandom(4) if masked else b""
-        payload = bytes(byte ^ mask[i % 4] for i, byte in enumerate(payload)) if masked else payload
+        pad = (mask * (size // 4 + 1))[:size]
+        payload = (int.from_bytes(payload) ^ int.from_bytes(pad)).to_bytes(size)
         self.socket.sendall(bytes([flags | opcode]) + length + mask + payload)
         return self
 

@@ -41,12 +41,18 @@ void mq_admin_refuse(struct mq_http_peer *peer, int status, const char *reason)
 
 bool mq_request_check_parameters(struct mq_request *request, const char *known)
 {
-    MQ_EACH(field, mq_http_rooms_of(request->peer)->form.fields)
+    const struct mq_http_form *form = &mq_http_rooms_of(request->peer)->form;
+    MQ_EACH(field, form->fields)
     {
         if (!mq_http_list_has(known, field->name)) {
             return MQ_FAIL(&request->error,
                            "'%.*s' is not a parameter of this call, which takes %s",
                            MQ_SHOW(field->name), known[0] ? known : "none");
+        }
+        for (const struct mq_http_field *other = form->fields.items; other < field; other++) {
+            if (mq_slice_equal(other->name, field->name)) {
+                return MQ_FAIL(&request->error, "'%.*s' is given twice", MQ_SHOW(field->name));
+            }
         }
     }
     return true;

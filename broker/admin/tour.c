@@ -2,9 +2,6 @@
 
 #include "broker/selector/selector.h"
 
-#define STALL_POLL_NS (2 * MQ_MS)
-#define STALL_MAX_NS (10 * MQ_SECOND)
-
 /* In the walk's allowance: a visit, and so many bytes that it copies or that a selector reads. */
 enum { VISIT_COST = 8, COPIED_BYTES = 256, SELECTOR_BYTES = 16 };
 
@@ -52,7 +49,7 @@ static enum progress visit(struct mq_tour *tour, struct mq_entry *entry)
         return WAITS;
     case MQ_WAIT_FOR_MEMORY:
         tour->stalled_since_ns = MQ_MIN(tour->stalled_since_ns, now_ns);
-        return now_ns - tour->stalled_since_ns < STALL_MAX_NS ? WAITS : FAILED;
+        return now_ns - tour->stalled_since_ns < MQ_STALL_MAX_NS ? WAITS : FAILED;
     default:
         tour->skipped_count++;
         return tour->is_single || error->cause == MQ_CAUSE_NO_ROOM ? FAILED : GOES_ON;
@@ -117,8 +114,8 @@ static void step(void *context)
     struct mq_request *request = &tour->request;
     enum progress progress = advance(tour);
     if (progress == GOES_ON || progress == WAITS) {
-        mq_timer_start(&tour->timer,
-                       mq_env_now_ns(request->core->env) + (progress == WAITS ? STALL_POLL_NS : 0));
+        mq_timer_start(&tour->timer, mq_env_now_ns(request->core->env) +
+                                         (progress == WAITS ? MQ_STALL_POLL_NS : 0));
         return;
     }
     mq_walk_end(&tour->walk);

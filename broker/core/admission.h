@@ -11,6 +11,11 @@ enum mq_admission {
     MQ_REFUSED,
 };
 
+/* What waits for memory looks again after the first at the soonest, and is refused after the
+ * second. */
+#define MQ_STALL_POLL_NS (2 * MQ_MS)
+#define MQ_STALL_MAX_NS (10 * MQ_SECOND)
+
 /* `error` is set for the last two results. */
 enum mq_admission mq_admit(struct mq_core *core, const struct mq_draft *draft,
                            struct mq_error *error);

@@ -7,6 +7,7 @@ struct board {
     struct mq_binding binding;
     struct mq_list notices;
     int64_t count;
+    uint64_t replayed_to; /* the number of the latest newcomer */
     struct mq_buffer topic;
 };
 
@@ -204,7 +205,11 @@ void mq_advisory_report(struct mq_core *core, enum mq_subject subject,
 static void replay_board(void *context, void *owner)
 {
     struct mq_queue *newcomer = context;
-    const struct board *board = owner;
+    struct board *board = owner;
+    if (board->replayed_to == newcomer->number) {
+        return;
+    }
+    board->replayed_to = newcomer->number;
     MQ_LIST_EACH(struct mq_notice, notice, &board->notices, link)
     {
         announce(newcomer->core, mq_buffer_slice(&board->topic), mq_buffer_slice(&notice->facts),
@@ -212,9 +217,12 @@ static void replay_board(void *context, void *owner)
     }
 }
 
-void mq_advisory_replay(struct mq_queue *subscription, struct mq_slice pattern)
+void mq_advisory_replay(struct mq_queue *subscription, struct mq_addresses topics)
 {
-    if (is_about_advisories((struct mq_address){MQ_ADDRESS_TOPIC, pattern})) {
-        mq_tree_match_pattern(&subscription->core->boards, pattern, replay_board, subscription);
+    for (struct mq_address topic; mq_addresses_next(&topics, &topic);) {
+        if (is_about_advisories(topic)) {
+            mq_tree_match_pattern(&subscription->core->boards, topic.name, replay_board,
+                                  subscription);
+        }
     }
 }

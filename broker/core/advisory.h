@@ -47,8 +47,8 @@ void mq_advisory_withdraw(struct mq_core *core, struct mq_notice *notice);
 void mq_advisory_report(struct mq_core *core, enum mq_subject subject,
                         const struct mq_message *message);
 
-/* Gives a new subscription the notices that stand on the topics that the pattern matches. */
-void mq_advisory_replay(struct mq_queue *subscription, struct mq_slice pattern);
+/* Gives a new subscription the notices that stand on the topics, which may be patterns. */
+void mq_advisory_replay(struct mq_queue *subscription, struct mq_addresses topics);
 
 /* The facts in an advisory's body, which they borrow. */
 struct mq_facts mq_advisory_facts(struct mq_slice body);

@@ -38,6 +38,29 @@ bool mq_consumer_check(const struct mq_session *session, struct mq_addresses add
                  : mq_rights_check(session->user, MQ_RIGHT_READ, addresses, error);
 }
 
+static void count_match(void *count, void *queue)
+{
+    (void)queue;
+    ++*(int64_t *)count;
+}
+
+/* Each queue that a pattern matches compiles the selector for itself. */
+static bool check_selector_fits(struct mq_core *core, const struct mq_subscribe *request,
+                                struct mq_error *error)
+{
+    int64_t count = 0;
+    struct mq_addresses addresses = mq_addresses_of(request->address, request->literal);
+    for (struct mq_address address; mq_addresses_next(&addresses, &address);) {
+        if (address.kind == MQ_ADDRESS_QUEUE && mq_name_is_pattern(address.name)) {
+            mq_queues_match(core, address.name, count_match, &count);
+        }
+    }
+    return count * mq_selector_cost_bytes(request->selector) <= core->budget.limit_bytes ||
+           MQ_REFUSE(error, NO_ROOM,
+                     "the broker's memory has no room for so long a selector on %" PRId64 " queues",
+                     count);
+}
+
 /* All that can fail is tried first, so that a mistake cannot cost a subscription its backlog. */
 static bool check(const struct mq_session *session, const struct mq_subscribe *request,
                   struct mq_error *error)
@@ -58,6 +81,9 @@ static bool check(const struct mq_session *session, const struct mq_subscribe *r
             return mq_error_blame(error, MQ_CAUSE_BAD_SELECTOR);
         }
         mq_selector_free(selector);
+        if (!check_selector_fits(session->core, request, error)) {
+            return false;
+        }
     }
     return mq_session_may_grow(session, error);
 }
@@ -101,20 +127,6 @@ static struct mq_queue *subscription_of(const struct mq_consumer *consumer)
     return first && mq_queue_is_subscription(first->queue) ? first->queue : NULL;
 }
 
-void mq_consumer_replay(struct mq_consumer *consumer, struct mq_addresses topics,
-                        enum mq_replay replay)
-{
-    struct mq_queue *subscription = subscription_of(consumer);
-    for (struct mq_address topic; subscription && mq_addresses_next(&topics, &topic);) {
-        if (topic.kind == MQ_ADDRESS_TOPIC) {
-            mq_advisory_replay(subscription, topic.name);
-        }
-        if (topic.kind == MQ_ADDRESS_TOPIC && replay != MQ_REPLAY_NONE) {
-            mq_kept_replay(subscription, topic.name, replay == MQ_REPLAY_ALL);
-        }
-    }
-}
-
 /* The one tap on topics comes first. */
 static bool tap_topics(struct mq_consumer *consumer, const struct mq_subscribe *request,
                        struct mq_error *error)
@@ -138,7 +150,10 @@ static bool tap_topics(struct mq_consumer *consumer, const struct mq_subscribe *
         session->core->abroad->claimed(session->core->abroad, subscription->claim);
     }
     if (is_new) {
-        mq_consumer_replay(consumer, terms.topics, request->replay);
+        mq_advisory_replay(subscription, terms.topics);
+    }
+    if (is_new && request->retroactive) {
+        mq_kept_replay(subscription, terms.topics, true);
     }
     if (subscription->record) {
         /* Even an old subscription may have been made so recently that it is not durable yet. */

@@ -6,9 +6,6 @@
 
 #define MQ_UNLIMITED UINT64_MAX
 
-/* Which of the messages that topics keep a new subscription gets. */
-enum mq_replay { MQ_REPLAY_NONE, MQ_REPLAY_RETAINED, MQ_REPLAY_ALL };
-
 struct mq_subscribe {
     struct mq_address address; /* a name, a pattern, or a list of them */
     bool literal;              /* see mq_addresses_of */
@@ -26,7 +23,7 @@ struct mq_subscribe {
     /* It stands for consumers on another broker: it is not announced, declares nothing, and opens
      * no group. */
     bool is_proxy;
-    enum mq_replay replay;
+    bool retroactive; /* a new subscription gets what its topics keep */
     void *context;
 };
 
@@ -101,10 +98,6 @@ void mq_consumer_set_prefetch(struct mq_consumer *consumer, uint32_t prefetch);
 /* Has the session's `idle` called once, as soon as the consumer has room and there is nothing for
  * it. Clearing `asks` takes the question back. */
 void mq_consumer_ask(struct mq_consumer *consumer);
-
-/* Gives a subscription what its topics keep, as a new one would get it. */
-void mq_consumer_replay(struct mq_consumer *consumer, struct mq_addresses topics,
-                        enum mq_replay replay);
 
 /* The consumer may have room again. */
 void mq_consumer_wake(struct mq_consumer *consumer);

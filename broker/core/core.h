@@ -77,7 +77,7 @@ struct mq_core {
     struct mq_heap alarms;                           /* tickets, by expiry or due date */
     struct mq_timer alarm;
     MQ_ARRAY(struct mq_queue *) targets; /* a stack, for routing */
-    uint64_t searches;                   /* for subscriptions, so far */
+    uint64_t searches;                   /* of its trees, so far */
     MQ_ARRAY(uint64_t) holder_ids;
 };
 

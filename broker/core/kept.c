@@ -8,6 +8,7 @@ enum { KEPT_SHARE = 4 };
 
 struct keeper {
     struct mq_binding binding;
+    uint64_t found_in; /* the latest of the core's searches */
     struct mq_entry *retained;
     MQ_ARRAY(struct mq_entry *) recent; /* oldest first */
 };
@@ -127,7 +128,11 @@ static void replay_entry(struct mq_queue *subscription, const struct mq_entry *e
 static void replay_keeper(void *context, void *owner)
 {
     const struct replay *replay = context;
-    const struct keeper *keeper = owner;
+    struct keeper *keeper = owner;
+    if (keeper->found_in == replay->subscription->core->searches) {
+        return;
+    }
+    keeper->found_in = replay->subscription->core->searches;
     bool retained_is_recent = false;
     for (size_t i = 0; replay->recent && keeper->retained && i < keeper->recent.count; i++) {
         retained_is_recent |= keeper->recent.items[i]->message == keeper->retained->message;
@@ -140,10 +145,15 @@ static void replay_keeper(void *context, void *owner)
     }
 }
 
-void mq_kept_replay(struct mq_queue *subscription, struct mq_slice pattern, bool recent)
+void mq_kept_replay(struct mq_queue *subscription, struct mq_addresses topics, bool recent)
 {
-    mq_tree_match_pattern(&subscription->core->keepers, pattern, replay_keeper,
-                          &(struct replay){subscription, recent});
+    subscription->core->searches++;
+    for (struct mq_address topic; mq_addresses_next(&topics, &topic);) {
+        if (topic.kind == MQ_ADDRESS_TOPIC) {
+            mq_tree_match_pattern(&subscription->core->keepers, topic.name, replay_keeper,
+                                  &(struct replay){subscription, recent});
+        }
+    }
 }
 
 static void unkeep_visit(void *core, struct mq_entry *entry)

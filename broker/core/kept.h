@@ -18,9 +18,9 @@ void mq_kept_note(struct mq_core *core, struct mq_message *message);
 void mq_kept_drop(struct mq_entry *entry);
 void mq_kept_discard(struct mq_core *core, struct mq_slice topic);
 
-/* Gives the subscription a copy of what is kept under the pattern: retained messages only, or with
- * `recent` the others too. */
-void mq_kept_replay(struct mq_queue *subscription, struct mq_slice pattern, bool recent);
+/* Gives the subscription a copy of what is kept under the topics, once however many of them match:
+ * retained messages only, or with `recent` the others too. */
+void mq_kept_replay(struct mq_queue *subscription, struct mq_addresses topics, bool recent);
 
 /* Leaves the store untouched. */
 void mq_kept_free(struct mq_core *core);

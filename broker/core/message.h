@@ -137,4 +137,10 @@ struct mq_selector;
 bool mq_message_matches(const struct mq_message *message, const struct mq_selector *selector,
                         uint32_t deliveries);
 
+/* About what a selector with that text takes once it is compiled, for the budget. */
+static inline int64_t mq_selector_cost_bytes(struct mq_slice text)
+{
+    return 16 * (int64_t)text.size;
+}
+
 #endif

@@ -142,7 +142,7 @@ void mq_queue_free(struct mq_queue *queue)
     mq_list_remove(&queue->in_waiting);
     mq_selector_free(queue->filter);
     mq_buffer_fini(&queue->terms);
-    core->budget.used_bytes -= (int64_t)sizeof *queue;
+    core->budget.used_bytes -= (int64_t)sizeof *queue + queue->terms_bytes;
     struct mq_map *map = map_for(core, queue->role);
     if (map) {
         mq_map_delete(map, &queue->in_map);

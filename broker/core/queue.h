@@ -53,6 +53,7 @@ struct mq_queue {
     bool urgent;                   /* it is served before others */
     struct mq_session *subscriber; /* unless it is durable */
     struct mq_record *record;      /* if it is */
+    int64_t terms_bytes;           /* what the terms and the filter count for in the budget */
     struct mq_buffer terms;        /* packed; the record's payload */
     struct mq_claim *claim;        /* see abroad.h */
     struct mq_mailbox *mailbox;

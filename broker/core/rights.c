@@ -3,60 +3,6 @@
 #include "broker/core/destination.h"
 #include "broker/core/schedule.h"
 
-/* Hashing holds up the loop, so it is done only until a user's password has matched once, and for
- * wrong ones this often: a burst, then one a second. */
-enum { ATTEMPTS_BURST = 10 };
-
-struct login {
-    struct mq_map_node in_map; /* by user name */
-    bool matched;
-    unsigned char digest[MQ_PASSWORD_HASH_BYTES];
-    int64_t spent_until_ns;
-};
-
-static bool has_password(struct mq_core *core, const struct mq_user *user, struct mq_slice plain)
-{
-    struct login *login = mq_map_obtain(&core->logins, mq_user_name(user), sizeof *login);
-    if (login->matched) {
-        return mq_password_has_digest(&user->password, plain, login->digest);
-    }
-    int64_t now_ns = mq_env_now_ns(core->env);
-    if (!user->password.cost || login->spent_until_ns > now_ns + ATTEMPTS_BURST * MQ_SECOND) {
-        return false;
-    }
-    login->spent_until_ns = MQ_MAX(login->spent_until_ns, now_ns) + MQ_SECOND;
-    login->matched = mq_password_matches(&user->password, plain);
-    mq_password_digest(&user->password, plain, login->digest);
-    return login->matched;
-}
-
-const struct mq_user *mq_rights_log_in(struct mq_core *core,
-                                       const struct mq_credentials *credentials,
-                                       struct mq_error *error)
-{
-    const struct mq_users *users = &core->settings->users;
-    const struct mq_user *certified =
-        credentials->certified_name
-            ? mq_map_find(&users->named, mq_slice_of(credentials->certified_name))
-            : NULL;
-    const struct mq_user *named =
-        credentials->user.size ? mq_map_find(&users->named, credentials->user) : NULL;
-    if (certified && certified->by_certificate && (!credentials->user.size || named == certified)) {
-        return certified;
-    }
-    if (named && has_password(core, named, credentials->password)) {
-        return named;
-    }
-    if (!users->named.head || (users->admits_anonymous && !credentials->user.size)) {
-        return &users->anonymous;
-    }
-    /* An unknown name is not repeated: it may be a password in the wrong field. */
-    (void)MQ_REFUSE(error, BAD_LOGIN,
-                    credentials->user.size ? "the user name or the password is wrong"
-                                           : "this broker needs a user name and a password");
-    return NULL;
-}
-
 /* A JMS client cannot reply without these. */
 static bool is_public(struct mq_address address)
 {

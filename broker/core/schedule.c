@@ -222,7 +222,11 @@ void mq_schedule_manage(struct mq_core *core, const struct mq_message *request)
         .reply_to = mq_message_address(request, MQ_PART_REPLY_TO),
     };
     struct mq_error error;
-    if (read_number(properties, "ACTION_START_TIME", 0, &asked.from_ms, &error) &&
+    const char *fault = asked.reply_to.kind
+                            ? mq_addresses_fault(mq_addresses_of(asked.reply_to, false), false)
+                            : NULL;
+    if ((!fault || MQ_FAIL(&error, "bad reply destination: %s", fault)) &&
+        read_number(properties, "ACTION_START_TIME", 0, &asked.from_ms, &error) &&
         read_number(properties, "ACTION_END_TIME", 0, &asked.until_ms, &error)) {
         mq_backlog_each(&core->delayed->backlog, manage_job, &asked);
     } else {

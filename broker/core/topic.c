@@ -101,6 +101,9 @@ static struct mq_queue *attach(struct mq_core *core, const struct mq_topic_terms
         core, terms->name.size ? MQ_QUEUE_DURABLE : MQ_QUEUE_SUBSCRIPTION, mq_buffer_slice(&key));
     mq_buffer_fini(&key);
     subscription->terms = pack_terms(terms);
+    subscription->terms_bytes =
+        (int64_t)subscription->terms.size + mq_selector_cost_bytes(terms->selector);
+    core->budget.used_bytes += subscription->terms_bytes;
     if (terms->name.size) {
         mq_claim_begin(subscription);
     }

@@ -80,6 +80,8 @@ struct mq_view *mq_view_use(struct mq_queue *queue, const struct mq_consumer *co
         view->selector =
             selector.size ? mq_selector_new(selector, consumer->convert_text, &error) : NULL;
         MQ_ASSERT(view->selector || !selector.size);
+        view->selector_bytes = mq_selector_cost_bytes(selector);
+        queue->core->budget.used_bytes += view->selector_bytes;
         if (consumer->browses || !mq_index_join(queue, view)) {
             mq_view_search(queue, view);
         }
@@ -95,6 +97,7 @@ void mq_view_release(struct mq_queue *queue, struct mq_view *view)
     mq_tickets_fini(&view->returned);
     mq_list_remove(&view->cursor.link);
     mq_selector_free(view->selector);
+    queue->core->budget.used_bytes -= view->selector_bytes;
     struct mq_tier *tier = view->tier;
     if (!tier) {
         free(view);

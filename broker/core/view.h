@@ -23,6 +23,7 @@ struct mq_view {
     struct mq_bin *bin;       /* see index.h; it then has no use for `cursor` and `returned` */
     struct mq_link in_source; /* among its bin's views, or its queue's searchers */
     struct mq_selector *selector;
+    int64_t selector_bytes; /* as counted in the budget */
     struct mq_cursor cursor;
     struct mq_heap returned; /* tickets, by rank */
     struct mq_list ready;    /* taps that may have room, in turn */

@@ -358,6 +358,11 @@ static size_t receive(struct mq_connection *connection, struct mq_slice bytes)
     return bytes.size - rest.size;
 }
 
+static size_t kept_bytes(struct mq_connection *connection)
+{
+    return peer_of(connection)->partial_bytes;
+}
+
 static void put_heartbeat(struct mq_connection *connection, struct mq_buffer *output)
 {
     (void)connection;
@@ -421,8 +426,10 @@ static void scratch_fini(void *memory)
 const struct mq_adapter mq_amqp_adapter = {
     .peer_bytes = sizeof(struct mq_amqp_peer),
     .scratch_bytes = sizeof(struct mq_amqp_scratch),
+    .refuses_late = true,
     .start = start,
     .receive = receive,
+    .kept_bytes = kept_bytes,
     .deliver = mq_amqp_deliver,
     .idle = mq_amqp_finish_drain,
     .put_heartbeat = put_heartbeat,

@@ -126,6 +126,9 @@ bool mq_amqp_on_sasl(struct mq_amqp_peer *peer, const struct mq_amqp_frame *fram
 static bool open_session(struct mq_amqp_peer *peer, const struct mq_amqp_frame *frame,
                          struct mq_amqp_fault *fault)
 {
+    if (!mq_connection_has_place(&peer->connection, &fault->error)) {
+        return false;
+    }
     int64_t idle_ms = mq_amqp_integer(&frame->fields[MQ_OPEN_IDLE_TIMEOUT]);
     if (idle_ms && idle_ms < IDLE_TIMEOUT_MIN_MS) {
         return MQ_AMQP_FAULT(fault, "invalid-field", "idle-time-out must be 0, or %d ms or more",

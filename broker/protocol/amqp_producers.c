@@ -303,6 +303,7 @@ bool mq_amqp_on_transfer(struct mq_amqp_link *link, const struct mq_amqp_frame *
     bool is_void = link->is_resumed || pn_delivery_aborted(delivery);
     if (link->attached && !is_void && !gather(link, frame, fault)) {
         doom(link);
+        mq_amqp_explain(pn_disposition_condition(pn_delivery_local(delivery)), fault);
         mq_amqp_refuse_link(link, fault);
     }
     if (link->mid_message) {

@@ -2,8 +2,9 @@
 
 #include <inttypes.h>
 
-#define STALL_MAX_NS (10 * MQ_SECOND)
-#define STALL_POLL_NS (2 * MQ_MS)
+#include "broker/core/login.h"
+
+#define SURPLUS_GREETING_NS (2 * MQ_SECOND)
 
 /* Deliveries stop at a far smaller backlog, so only replies that are never read come to this. */
 enum { UNREAD_BYTES_MAX = 64 << 20 };
@@ -38,8 +39,9 @@ static bool keep_waiting(struct mq_connection *connection)
 {
     connection->stalled_since_ns = MQ_MIN(connection->stalled_since_ns, now_ns(connection));
     int64_t waited_ns = now_ns(connection) - connection->stalled_since_ns;
-    mq_timer_start_by(&connection->tick, now_ns(connection) + MQ_MAX(STALL_POLL_NS, waited_ns / 8));
-    return waited_ns < STALL_MAX_NS;
+    mq_timer_start_by(&connection->tick,
+                      now_ns(connection) + MQ_MAX(MQ_STALL_POLL_NS, waited_ns / 8));
+    return waited_ns < MQ_STALL_MAX_NS;
 }
 
 /* Deliveries that wait among the replies fill a window of their own. */
@@ -110,6 +112,16 @@ bool mq_connection_stall(struct mq_connection *connection, enum mq_admission adm
     return true;
 }
 
+bool mq_connection_await_reader(struct mq_connection *connection)
+{
+    bool waits = !mq_stream_writable(connection->stream) ||
+                 connection->held_replies.size >= MQ_STREAM_BACKLOG_BYTES;
+    if (waits) {
+        mq_stream_hold(connection->stream, true);
+    }
+    return waits;
+}
+
 void mq_connection_end_session(struct mq_connection *connection, bool lost)
 {
     mq_session_fini(&connection->session, lost);
@@ -144,6 +156,7 @@ void mq_connection_free(struct mq_connection *connection)
     MQ_RELEASE(connection->held);
     mq_list_remove(&connection->link);
     connection->owner->count--;
+    mq_unfinished_forget(&connection->owner->unfinished, &connection->unfinished);
     connection->adapter->fini(connection);
     free(connection);
 }
@@ -158,6 +171,22 @@ static void finish(void *context)
     }
 }
 
+/* When the peer will have been silent for too long, and what it is told then. */
+static int64_t deadline_of(const struct mq_connection *connection, const char **reason)
+{
+    if (connection->silence_max_ns) {
+        *reason = "nothing was heard from the client in time";
+        return MQ_MAX(connection->received_ns, connection->watched_from_ns) +
+               connection->silence_max_ns;
+    }
+    if (connection->is_mid_frame && connection->greeting_ends_ns == MQ_NEVER) {
+        *reason = "the rest of a frame did not arrive in time";
+        return connection->received_ns + connection->owner->core->settings->login_ns;
+    }
+    *reason = connection->surplus ? connection->surplus : "the client did not log in in time";
+    return connection->greeting_ends_ns;
+}
+
 static void tick(void *context)
 {
     struct mq_connection *connection = context;
@@ -166,14 +195,10 @@ static void tick(void *context)
         return;
     }
     resume_reading(connection);
-    int64_t deadline = connection->silence_max_ns
-                           ? MQ_MAX(connection->received_ns, connection->watched_from_ns) +
-                                 connection->silence_max_ns
-                           : connection->greeting_ends_ns;
+    const char *reason = NULL;
+    int64_t deadline = deadline_of(connection, &reason);
     if (now >= deadline) {
-        mq_connection_refuse(connection, connection->silence_max_ns
-                                             ? "nothing was heard from the client in time"
-                                             : "the client did not log in in time");
+        mq_connection_refuse(connection, reason);
         return;
     }
     if (connection->send_every_ns && now - connection->sent_ns >= connection->send_every_ns) {
@@ -207,11 +232,23 @@ static size_t hand_to_link(struct mq_connection *connection, struct mq_slice byt
     return stream->handler->received(stream->context, bytes);
 }
 
+static void note_unfinished(struct mq_connection *connection, size_t unused_bytes)
+{
+    const struct mq_adapter *adapter = connection->adapter;
+    mq_unfinished_note(&connection->owner->unfinished, &connection->unfinished,
+                       unused_bytes + (adapter->kept_bytes ? adapter->kept_bytes(connection) : 0));
+    connection->is_mid_frame = unused_bytes && !connection->stream->held && !adapter->kept_bytes;
+    if (connection->is_mid_frame) {
+        mq_timer_start_by(&connection->tick,
+                          connection->received_ns + connection->owner->core->settings->login_ns);
+    }
+}
+
 static size_t on_received(void *context, struct mq_slice bytes)
 {
     struct mq_connection *connection = context;
     connection->received_ns = now_ns(connection);
-    if (connection->closing) {
+    if (connection->closing || (connection->surplus && connection->eviction)) {
         return bytes.size;
     }
     if (connection->may_be_link && bytes.size) {
@@ -221,6 +258,7 @@ static size_t on_received(void *context, struct mq_slice bytes)
         }
     }
     size_t used = connection->adapter->receive(connection, bytes);
+    note_unfinished(connection, bytes.size - used);
     if (used && !connection->session.throttled) {
         connection->stalled_since_ns = MQ_NEVER;
     }
@@ -235,6 +273,7 @@ static void on_drained(void *context)
 {
     struct mq_connection *connection = context;
     mq_session_resume(&connection->session);
+    resume_reading(connection);
 }
 
 static void on_closed(void *context, const char *reason)
@@ -289,9 +328,26 @@ static void on_displaced(void *context)
 const struct mq_user *mq_connection_log_in(struct mq_connection *connection, struct mq_slice user,
                                            struct mq_slice password, struct mq_error *error)
 {
-    return mq_rights_log_in(
-        connection->owner->core,
-        &(struct mq_credentials){user, password, connection->stream->certified_name}, error);
+    const struct mq_stream *stream = connection->stream;
+    const char *port = strrchr(stream->remote, ':');
+    struct mq_slice host = {stream->remote, port ? (size_t)(port - stream->remote) : 0};
+    return mq_log_in(connection->owner->core,
+                     &(struct mq_credentials){user, password, stream->certified_name, host}, error);
+}
+
+bool mq_connection_has_place(const struct mq_connection *connection, struct mq_error *error)
+{
+    return !connection->surplus || MQ_REFUSE(error, NO_ROOM, "%s", connection->surplus);
+}
+
+static void turn_away(struct mq_connection *connection, const char *reason)
+{
+    connection->surplus = reason;
+    if (connection->adapter->refuses_late) {
+        connection->greeting_ends_ns = connection->opened_ns + SURPLUS_GREETING_NS;
+    } else {
+        mq_session_evict(&connection->session, reason);
+    }
 }
 
 struct mq_connection *mq_connection_new(struct mq_connections *owner,
@@ -318,10 +374,12 @@ struct mq_connection *mq_connection_new(struct mq_connections *owner,
     mq_timer_init(&connection->finish, &env_of(connection)->process, finish, connection);
     mq_timer_defer(&connection->tick);
     mq_list_append(&owner->all, &connection->link);
+    connection->unfinished.session = &connection->session;
     adapter->start(connection);
     if (++owner->count > owner->core->settings->connections_max) {
-        mq_session_evict(&connection->session,
-                         "the broker has as many connections as `max_connections` allows");
+        turn_away(connection, "the broker has as many connections as `max_connections` allows");
+    } else if (stream->is_surplus) {
+        turn_away(connection, "the broker has as many connections as `ulimit -n` allows");
     }
     return connection;
 }

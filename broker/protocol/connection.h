@@ -5,6 +5,7 @@
 
 #include "broker/core/admission.h"
 #include "broker/core/session.h"
+#include "broker/protocol/unfinished.h"
 
 struct mq_connection;
 struct mq_http_route;
@@ -21,9 +22,14 @@ enum { MQ_GREETING_BYTES_MAX = 1 << 20 };
 struct mq_adapter {
     size_t peer_bytes;    /* of the adapter's own structure, which starts with the connection */
     size_t scratch_bytes; /* of what its connections share. Both start zeroed */
+    /* It can say no only after the peer has spoken, and then asks mq_connection_has_place. */
+    bool refuses_late;
     void (*start)(struct mq_connection *connection);
     /* Returns how many bytes it used. It must stop once the connection is closing or stalled. */
     size_t (*receive)(struct mq_connection *connection, struct mq_slice bytes);
+    /* May be NULL. How much of what it has used it still keeps, of input that is no message yet.
+     * Such an adapter limits the time for that itself. */
+    size_t (*kept_bytes)(struct mq_connection *connection);
     /* These two write to the stream's output. */
     void (*deliver)(struct mq_connection *connection, const struct mq_delivery *delivery);
     void (*idle)(struct mq_connection *connection, void *consumer_context);
@@ -43,6 +49,7 @@ struct mq_connections {
     void *scratches[MQ_PROTOCOL_COUNT];
     struct mq_list all;
     int64_t count;
+    struct mq_unfinished_pool unfinished;
     /* May be NULL. Takes over an OpenWire listener's stream that starts with MQ_LINK_FIRST_BYTE. */
     void (*accept_link)(void *context, struct mq_stream *stream);
     void *link_context;
@@ -60,6 +67,7 @@ struct mq_connection {
     struct mq_link link;
     struct mq_stream *stream;
     struct mq_session session;
+    struct mq_unfinished unfinished;
 
     struct mq_buffer held_replies;
     MQ_ARRAY(struct mq_held_reply {
@@ -76,7 +84,9 @@ struct mq_connection {
     int64_t stalled_since_ns; /* MQ_NEVER unless a send or a reply waits for memory */
     struct mq_timer tick, finish;
     const char *eviction;
+    const char *surplus; /* why it is one connection too many, or NULL */
     bool closing;
+    bool is_mid_frame;
     bool may_be_link; /* until its first byte has come */
 };
 
@@ -89,6 +99,9 @@ void mq_connection_accept(struct mq_connections *owner, enum mq_protocol protoco
 struct mq_connection *mq_connection_new(struct mq_connections *owner,
                                         const struct mq_adapter *adapter, void *scratch,
                                         struct mq_stream *stream);
+
+/* False, with the reason, if the broker has too many connections to serve this one. */
+bool mq_connection_has_place(const struct mq_connection *connection, struct mq_error *error);
 
 /* With these credentials, which may be absent, or the stream's certificate. NULL if refused. */
 const struct mq_user *mq_connection_log_in(struct mq_connection *connection, struct mq_slice user,
@@ -116,6 +129,10 @@ static inline bool mq_connection_keeps_order(const struct mq_connection *connect
 /* For a send that was told to wait. If true, leave its frame unread: it comes again. If false,
  * waiting is not possible or has gone on too long, so refuse it. */
 bool mq_connection_stall(struct mq_connection *connection, enum mq_admission admission);
+
+/* For a protocol in which a short request may get a long reply. If true, leave the next request
+ * unread: it comes again when the peer has read enough. */
+bool mq_connection_await_reader(struct mq_connection *connection);
 
 /* Replies that wait still leave. `lost`: see mq_consumer_close. */
 void mq_connection_end_session(struct mq_connection *connection, bool lost);

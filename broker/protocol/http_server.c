@@ -227,6 +227,9 @@ size_t mq_http_receive(struct mq_connection *connection, struct mq_slice bytes)
         serve(peer);
     }
     while (peer->phase == MQ_HTTP_READING && !connection->closing) {
+        if (rest.size && !peer->parser.is_midway && mq_connection_await_reader(connection)) {
+            break;
+        }
         struct mq_error error;
         enum mq_http_result result = mq_http_parse(&peer->parser, &rest, &error);
         if (result == MQ_HTTP_INCOMPLETE) {
@@ -248,6 +251,12 @@ size_t mq_http_receive(struct mq_connection *connection, struct mq_slice bytes)
      */
     size_t unused = rest.size + (peer->phase == MQ_HTTP_STALLED);
     return connection->closing ? bytes.size : bytes.size - MQ_MIN(unused, bytes.size);
+}
+
+size_t mq_http_kept_bytes(struct mq_connection *connection)
+{
+    const struct mq_http_parser *parser = &mq_http_peer_of(connection)->parser;
+    return parser->body.size + (parser->is_midway ? parser->head.size : 0);
 }
 
 static void watch(void *context)

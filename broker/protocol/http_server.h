@@ -79,6 +79,7 @@ bool mq_http_list_has(const char *list, struct mq_slice name);
 /* For the adapter's table. */
 void mq_http_start(struct mq_connection *connection, const struct mq_http_route *routes);
 size_t mq_http_receive(struct mq_connection *connection, struct mq_slice bytes);
+size_t mq_http_kept_bytes(struct mq_connection *connection);
 void mq_http_put_error(struct mq_connection *connection, struct mq_buffer *output,
                        const char *reason);
 void mq_http_fini(struct mq_connection *connection);

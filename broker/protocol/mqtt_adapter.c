@@ -44,6 +44,14 @@ static void perform(struct mq_mqtt_peer *peer, struct mq_mqtt_packet *packet)
     }
 }
 
+static void refuse_unread(struct mq_mqtt_peer *peer, struct mq_mqtt_fault fault)
+{
+    struct mq_error error;
+    mq_error_set(&error, "%s; the limit is %zu bytes", fault.reason, peer->in_bytes_max);
+    mq_mqtt_refuse(peer, fault.code,
+                   fault.code == MQ_MQTT_TOO_LARGE ? error.message : fault.reason);
+}
+
 static size_t receive(struct mq_connection *connection, struct mq_slice bytes)
 {
     struct mq_mqtt_peer *peer = mq_mqtt_peer_of(connection);
@@ -54,7 +62,7 @@ static size_t receive(struct mq_connection *connection, struct mq_slice bytes)
             mq_mqtt_read(mq_slice_from(bytes, used), peer->version ? peer->version : MQ_MQTT_3_1_1,
                          peer->in_bytes_max, &packet, &fault);
         if (fault.code) {
-            mq_mqtt_refuse(peer, fault.code, fault.reason);
+            refuse_unread(peer, fault);
             break;
         }
         if (size) {
@@ -96,6 +104,7 @@ static void scratch_fini(void *memory)
 const struct mq_adapter mq_mqtt_adapter = {
     .peer_bytes = sizeof(struct mq_mqtt_peer),
     .scratch_bytes = sizeof(struct mq_mqtt_scratch),
+    .refuses_late = true,
     .start = start,
     .receive = receive,
     .deliver = mq_mqtt_deliver,

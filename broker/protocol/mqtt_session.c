@@ -44,6 +44,9 @@ static bool open_session(struct mq_mqtt_peer *peer, const struct mq_mqtt_connect
                          const struct mq_draft *will, bool *resumed, struct mq_error *error)
 {
     struct mq_session *session = &peer->connection.session;
+    if (!mq_connection_has_place(&peer->connection, error)) {
+        return false;
+    }
     struct mq_slice asked = connect->properties;
     int64_t old_expiry_s = connect->version == MQ_MQTT_5 || connect->clean ? 0 : UINT32_MAX;
     int64_t window = mq_mqtt_find_number(asked, MQ_MQTT_RECEIVE_MAX, UINT16_MAX);
@@ -199,7 +202,8 @@ static bool subscribe(struct mq_mqtt_peer *peer, struct mq_slice filter,
     peer->uses_no_local |= terms.options & MQ_MQTT_NO_LOCAL;
     if (!name.group.data && !(terms.options & MQ_MQTT_RETAINED_NEVER) &&
         (is_new || !(terms.options & MQ_MQTT_RETAINED_IF_NEW))) {
-        mq_kept_replay(mailbox->queue, name.pattern, false);
+        struct mq_address topic = {MQ_ADDRESS_TOPIC, name.pattern};
+        mq_kept_replay(mailbox->queue, mq_addresses_of(topic, true), false);
     }
     return true;
 }

@@ -66,6 +66,9 @@ static bool negotiate(struct mq_openwire_peer *peer, const struct mq_openwire_co
     peer->negotiated = true;
     peer->decoder.format = peer->dispatches.format = peer->replies.format = agreed;
     peer->replies.format.cache_slots = 0;
+    if (!mq_connection_has_place(connection, error)) {
+        return false;
+    }
     int64_t silence_ns =
         agreed.inactivity_ms > 0 ? MQ_MAX(agreed.inactivity_ms, INACTIVITY_MIN_MS) * MQ_MS : 0;
     connection->watched_from_ns =
@@ -322,6 +325,7 @@ static void scratch_fini(void *memory)
 const struct mq_adapter mq_openwire_adapter = {
     .peer_bytes = sizeof(struct mq_openwire_peer),
     .scratch_bytes = sizeof(struct mq_openwire_scratch),
+    .refuses_late = true,
     .start = start,
     .receive = receive,
     .deliver = mq_openwire_deliver,

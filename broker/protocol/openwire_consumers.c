@@ -129,7 +129,7 @@ bool mq_openwire_subscribe(struct mq_openwire_peer *peer,
         .exclusive = info->exclusive,
         .priority = info->priority,
         .no_local = info->no_local,
-        .replay = info->retroactive ? MQ_REPLAY_ALL : MQ_REPLAY_NONE,
+        .retroactive = info->retroactive,
         .context = subscription,
     };
     subscription->consumer = mq_consumer_new(session, &request, error);

@@ -37,6 +37,7 @@ const struct mq_adapter mq_rest_adapter = {
     .scratch_bytes = sizeof(struct mq_rest_shared),
     .start = start,
     .receive = mq_http_receive,
+    .kept_bytes = mq_http_kept_bytes,
     .deliver = deliver,
     .idle = idle,
     .put_error = mq_http_put_error,

@@ -1,8 +1,9 @@
 #include "broker/protocol/stomp_adapter.h"
 
+#include <inttypes.h>
+
 #include "broker/core/transaction.h"
 #include "broker/protocol/stomp_message.h"
-#include <inttypes.h>
 
 /* ActiveMQ's defaults. */
 enum { QUEUE_PREFETCH = 1000, TOPIC_PREFETCH = 32767, DURABLE_PREFETCH = 100 };
@@ -150,7 +151,7 @@ static bool read_terms(const struct mq_stomp_frame *frame, struct mq_subscribe *
     request->exclusive = is_set(frame, "activemq.exclusive");
     request->no_local = is_set(frame, "activemq.noLocal");
     request->browses = is_set(frame, "browser");
-    request->replay = is_set(frame, "activemq.retroactive") ? MQ_REPLAY_ALL : MQ_REPLAY_NONE;
+    request->retroactive = is_set(frame, "activemq.retroactive");
 
     int64_t priority = 0;
     int64_t prefetch = request->durable_name.size              ? DURABLE_PREFETCH
@@ -183,8 +184,9 @@ static bool on_subscribe(struct peer *peer, const struct mq_stomp_frame *frame,
     if (mq_map_find(&peer->subscriptions, key)) {
         return MQ_FAIL(error, "the subscription '%.*s' already exists", MQ_SHOW(key));
     }
-    if (mq_map_count(&peer->subscriptions) == MQ_LINKS_MAX) {
-        return MQ_FAIL(error, "a connection may have at most %d subscriptions", MQ_LINKS_MAX);
+    if (mq_map_count(&peer->subscriptions) == MQ_LINKS_MAX || id.size > MQ_NAME_BYTES_MAX) {
+        return MQ_FAIL(error, "a connection may have %d subscriptions, with ids of up to %d bytes",
+                       MQ_LINKS_MAX, MQ_NAME_BYTES_MAX);
     }
     struct subscription *subscription =
         mq_map_insert(&peer->subscriptions, key, sizeof *subscription);

@@ -30,6 +30,7 @@ BAD_FRAMES = {
     b"SUBSCRIBE\ndestination:/remote-temp-queue/x\nid:1\n\n\0": "only the connection that made",
     b"SUBSCRIBE\ndestination:/topic/t\nid:1\nactivemq.subscriptionName:d\n\n\0": "client id",
     b"SUBSCRIBE\ndestination:x\nid:1\n\n\0" * 2: "already exists",
+    b"SUBSCRIBE\ndestination:x\nid:" + b"1" * 2000 + b"\n\n\0": "ids of up to 1024 bytes",
     b"UNSUBSCRIBE\nid:9\n\n\0": "no subscription",
     b"ACK\nid:1-1\n\n\0": "not awaiting",
     b"NACK\nid:ID\\c1-1\n\n\0": "not awaiting",

@@ -1,5 +1,6 @@
 """TLS, logins and rights."""
 import functools
+import itertools
 import socket
 import ssl
 import stat
@@ -8,7 +9,7 @@ import subprocess
 import pytest
 
 from tests.certificates import issue
-from tests.support import BUILD, Broker, Client, mqlab
+from tests.support import BUILD, Broker, Client, mqlab, wait_until
 
 TLS = "tls: {certificate: server.pem, key: server.key}\n"
 SCENARIO = """
@@ -54,6 +55,33 @@ def test_only_the_right_password_logs_in_and_none_is_logged(stopped_broker):
     assert "needs a user name" in broker.connect().greeting["message"]
     assert "guess" not in broker.log() and "sésame" not in broker.log()
     assert stat.S_IMODE((broker.folder / "data").stat().st_mode) == 0o700
+
+
+def log_in_from(broker, host, passcode):
+    """The answer's header `message`, which a success does not have."""
+    with socket.create_connection(("127.0.0.1", broker.port), 20, (host, 0)) as stream:
+        stream.sendall(f"CONNECT\nlogin:ann\npasscode:{passcode}\n\n\0DISCONNECT\n\n\0".encode())
+        return stream.makefile().read().partition("\nmessage:")[2].partition("\n")[0]
+
+
+def test_guessing_is_slowed_after_a_success_too_and_locks_out_no_known_host(stopped_broker):
+    broker = stopped_broker.start(users("read: q"))
+    assert log_in_from(broker, "127.0.0.1", "sésame") == ""
+
+    def even_the_right_one_is_refused():
+        log_in_from(broker, "127.0.0.2", next(guesses))
+        return "too many wrong" in log_in_from(broker, f"127.0.0.{3 + next(guesses) % 250}", "sésame")
+    guesses = itertools.count()
+    assert any(even_the_right_one_is_refused() for _ in range(100))
+    assert log_in_from(broker, "127.0.0.1", "sésame") == ""
+    wait_until(lambda: log_in_from(broker, "127.0.0.2", "sésame") == "")
+
+
+def test_a_client_with_an_outdated_password_locks_out_nobody(stopped_broker):
+    broker = stopped_broker.start(users("read: q"))
+    for _ in range(30):
+        assert "password is wrong" in log_in_from(broker, "127.0.0.1", "outdated")
+    assert log_in_from(broker, "127.0.0.1", "sésame") == ""
 
 
 RIGHTS = "read: [queue/in.*, topic/news.>, queue/Consumer.ann.>, topic/VirtualTopic.a], write: out"

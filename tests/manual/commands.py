@@ -13,6 +13,7 @@ MAKE_TARGETS = {
     "test": "CI runs it",
     "interop": "CI runs it",
     "lint": "CI runs it",
+    "soak": "takes ten minutes",
     "demo": "writes into the checkout; `make test` plays the same scenarios",
     "format": "rewrites the sources",
     "clean": "removes what this test runs",

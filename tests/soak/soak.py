@@ -54,7 +54,7 @@ def disk_kib(broker):
 
 GAUGES = [Gauge("resident KiB", resident_kib, median, 512),
           Gauge("counted KiB", counted_kib, median, 128),
-          Gauge("descriptors", descriptors, median, 4),
+          Gauge("descriptors", descriptors, min, 4),
           Gauge("disk KiB", disk_kib, max, 1024)]
 
 
