@@ -103,19 +103,30 @@ static bool run_gnuplot(const char *folder, const char *const *names, size_t cou
         MQ_PUSH(arguments) = mq_format("%s.gp", names[i]);
     }
     MQ_PUSH(arguments) = NULL;
+    /* In the C locale, which cron and containers give, `set encoding utf8` brings a warning. */
+    MQ_ARRAY(char *) environment = {0};
+    MQ_PUSH(environment) = "LC_ALL=C.UTF-8";
+    for (char **variable = environ; *variable; variable++) {
+        if (strncmp(*variable, "LC_ALL=", strlen("LC_ALL=")) != 0) {
+            MQ_PUSH(environment) = *variable;
+        }
+    }
+    MQ_PUSH(environment) = NULL;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addchdir_np(&actions, folder);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     pid_t child = 0;
-    int failure = posix_spawnp(&child, "gnuplot", &actions, NULL, arguments.items, environ);
+    int failure =
+        posix_spawnp(&child, "gnuplot", &actions, NULL, arguments.items, environment.items);
     posix_spawn_file_actions_destroy(&actions);
     MQ_EACH(argument, arguments)
     {
         free(*argument);
     }
     MQ_RELEASE(arguments);
+    MQ_RELEASE(environment);
     if (failure) {
         return MQ_FAIL(error, "there are no plots, because gnuplot cannot be run: %s",
                        strerror(failure));

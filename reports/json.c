@@ -83,8 +83,7 @@ static json_t *destinations_json(const struct mq_result *result)
             (peak || result->index.sent_to[row].count)) {
             json_object_set_new(destinations, destination->name,
                                 json_pack("{so,sf,so}", "peak_backlog", count(peak), "peak_at_s",
-                                          seconds(at_ns), "left",
-                                          count(curve->entries.count - curve->exits.count)));
+                                          seconds(at_ns), "left", count(curve->left)));
         }
     }
     return destinations;

@@ -125,7 +125,8 @@ static void plot_backlog(const struct drawing *drawing, struct mq_plot *plot)
         uint64_t peak = mq_backlog_peak(&result->backlogs[row], MQ_ALWAYS, &at_ns);
         if (peak && result->history->destinations.items[row].kind != MQ_ADDRESS_TEMPORARY) {
             MQ_PUSH(destinations) = (struct candidate){row, peak};
-            highest = MQ_MAX(highest, peak);
+            struct mq_window drawn = {0, drawing->span_ns + 1};
+            highest = MQ_MAX(highest, mq_backlog_peak(&result->backlogs[row], drawn, &at_ns));
         }
     }
     keep_heaviest(&destinations);

@@ -218,12 +218,7 @@ static bool has_copy(const struct mq_index *index, const struct mq_stream_facts 
     uint32_t row = stream->subscriptions.items[0];
     const struct mq_past_subscription *first = mq_index_subscription(index, row);
     bool is_queue = stream->destination != send->destination;
-    unsigned home = mq_index_subscribed_at(index, row);
-    unsigned site = mq_index_sent_at(index, message);
-    int64_t known_ns = site == home || first->confirmed_ns == MQ_NEVER ? first->confirmed_ns
-                       : mq_atlas_leads(&index->atlas, site, home)
-                           ? mq_atlas_heard_ns(&index->atlas, home, first->confirmed_ns)
-                           : MQ_NEVER;
+    int64_t known_ns = mq_index_known_since_ns(index, row, mq_index_sent_at(index, message));
     return index->messages[message].confirmed_ns != MQ_NEVER && send->started_ns > known_ns &&
            (is_queue || (first->durable && send->persistent &&
                          mq_index_selects(index, row, message) == MQ_YES));

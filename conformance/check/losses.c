@@ -29,21 +29,6 @@ static bool is_used_up(const struct pass *pass, uint32_t message)
     return index->messages[message].dead_letter != 0;
 }
 
-/* What is started at a site after this time is owed to the subscription. */
-static int64_t known_since_ns(const struct mq_index *index, uint32_t subscription, unsigned site)
-{
-    const struct mq_past_subscription *past = mq_index_subscription(index, subscription);
-    unsigned home = mq_index_subscribed_at(index, subscription);
-    if (!mq_atlas_leads(&index->atlas, site, home)) {
-        return MQ_NEVER;
-    }
-    /* A temporary queue's name says where it is. */
-    return site == home ||
-                   mq_index_destination(index, past->destination)->kind == MQ_ADDRESS_TEMPORARY
-               ? past->confirmed_ns
-               : mq_atlas_heard_ns(&index->atlas, home, past->confirmed_ns);
-}
-
 /* Whether a durable subscriber was away at some time after the send began. */
 static bool was_away(const struct pass *pass, const struct mq_past_send *send)
 {
@@ -55,9 +40,9 @@ static bool was_away(const struct pass *pass, const struct mq_past_send *send)
     uint32_t last = pass->idle.subscriptions.items[0];
     /* One that has moved is away as long as messages still go to where it was. */
     bool has_moved = pass->stream->sites != MQ_SITE(mq_index_subscribed_at(index, last));
-    return send->started_ns <= (has_moved
-                                    ? known_since_ns(index, last, index->site_of[send->connection])
-                                    : mq_index_subscription(index, last)->confirmed_ns);
+    return send->started_ns <=
+           (has_moved ? mq_index_known_since_ns(index, last, index->site_of[send->connection])
+                      : mq_index_subscription(index, last)->confirmed_ns);
 }
 
 /* MQ_ALLOWANCES if nothing excuses the loss. */
@@ -172,7 +157,8 @@ static int64_t find_beginnings(const struct pass *pass, bool needs_subscriber, i
         since_ns[site] = needs_subscriber ? MQ_NEVER : -1;
         MQ_EACH(row, pass->stream->subscriptions)
         {
-            since_ns[site] = MQ_MIN(since_ns[site], known_since_ns(pass->index, *row, site));
+            since_ns[site] =
+                MQ_MIN(since_ns[site], mq_index_known_since_ns(pass->index, *row, site));
         }
         earliest_ns = MQ_MIN(earliest_ns, since_ns[site]);
     }

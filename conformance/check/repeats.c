@@ -116,11 +116,8 @@ void mq_check_repeats(struct mq_judgement *judgement)
     MQ_EACH_ROW(row, index->history->deliveries)
     {
         const struct mq_past_send *send = mq_index_send(index, mq_index_delivery(index, row)->send);
-        /* Each subscriber of a topic may dead-letter a copy of its own. */
-        bool several_copies =
-            mq_index_destination(index, send->destination)->kind == MQ_ADDRESS_TOPIC &&
-            mq_index_is_stray(index, row);
-        if (send->message && index->deliveries[row].first == row && !several_copies) {
+        if (send->message && index->deliveries[row].first == row &&
+            !mq_index_may_have_twins(index, row)) {
             judgement->findings[MQ_CHECK_DUPLICATES].examined++;
             check_copy(judgement, row);
         }

@@ -124,6 +124,14 @@ bool mq_index_is_stray(const struct mq_index *index, uint32_t delivery)
            mq_index_source(index, mq_index_subscription(index, past->subscription)->destination);
 }
 
+bool mq_index_may_have_twins(const struct mq_index *index, uint32_t delivery)
+{
+    const struct mq_past_send *send =
+        mq_index_send(index, mq_index_delivery(index, delivery)->send);
+    return mq_index_destination(index, send->destination)->kind == MQ_ADDRESS_TOPIC &&
+           mq_index_is_stray(index, delivery);
+}
+
 static struct mq_stream_facts *stream_of_delivery(struct mq_index *index, uint32_t delivery)
 {
     return &index->streams
@@ -311,6 +319,20 @@ int64_t mq_index_alive_until(const struct mq_index *index, uint32_t subscription
 {
     return MQ_MIN(mq_history_connection_of(index->history, subscription)->answered_ns,
                   mq_index_subscription(index, subscription)->leave_started_ns);
+}
+
+int64_t mq_index_known_since_ns(const struct mq_index *index, uint32_t subscription, unsigned site)
+{
+    const struct mq_past_subscription *past = mq_index_subscription(index, subscription);
+    unsigned home = mq_index_subscribed_at(index, subscription);
+    if (!mq_atlas_leads(&index->atlas, site, home)) {
+        return MQ_NEVER;
+    }
+    /* A temporary queue's name says where it is. */
+    return site == home ||
+                   mq_index_destination(index, past->destination)->kind == MQ_ADDRESS_TEMPORARY
+               ? past->confirmed_ns
+               : mq_atlas_heard_ns(&index->atlas, home, past->confirmed_ns);
 }
 
 int64_t mq_index_earliest_expiry_ns(const struct mq_index *index, uint32_t send)

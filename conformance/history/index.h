@@ -76,6 +76,9 @@ enum mq_maybe mq_index_selects(const struct mq_index *index, uint32_t subscripti
 /* The broker certainly still had the subscription at this time, unless it is before its start. */
 int64_t mq_index_alive_until(const struct mq_index *index, uint32_t subscription);
 
+/* What is started at a site after this time is owed to the subscription. */
+int64_t mq_index_known_since_ns(const struct mq_index *index, uint32_t subscription, unsigned site);
+
 /* When a message expires, apart from the error of the broker's clock; MQ_NEVER if it does not. The
  * two differ for a delayed one, whose time to live starts again when it comes due. */
 int64_t mq_index_earliest_expiry_ns(const struct mq_index *index, uint32_t send);
@@ -87,6 +90,10 @@ const struct mq_past_outage *mq_index_outage(const struct mq_index *index, uint3
 
 /* Whether a delivery comes from somewhere other than where its message was sent. */
 bool mq_index_is_stray(const struct mq_index *index, uint32_t delivery);
+
+/* Each subscriber of a topic may dead-letter a copy of its own, and the index takes those for one.
+ */
+bool mq_index_may_have_twins(const struct mq_index *index, uint32_t delivery);
 
 /* Whether, by that time, the broker may rightly have taken the message twice because its sender
  * tried again. */

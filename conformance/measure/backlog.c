@@ -5,14 +5,12 @@ static int64_t expiry_ns(const struct mq_index *index, const struct mq_past_send
     return mq_index_earliest_expiry_ns(index, send->message);
 }
 
-/* When a message that nobody settled left its queue; `otherwise_ns` if nothing says. */
-static int64_t vanished_ns(const struct mq_index *index, const struct mq_past_send *send,
-                           int64_t otherwise_ns)
+/* When a message that nobody settled left its queue; MQ_NEVER if nothing says. */
+static int64_t vanished_ns(const struct mq_index *index, const struct mq_past_send *send)
 {
     const struct mq_past_outage *outage =
         mq_index_outage(index, send->destination, send->started_ns, MQ_NEVER);
-    int64_t time_ns = MQ_MIN(expiry_ns(index, send), outage ? outage->started_ns : MQ_NEVER);
-    return time_ns == MQ_NEVER ? otherwise_ns : time_ns;
+    return MQ_MIN(expiry_ns(index, send), outage ? outage->started_ns : MQ_NEVER);
 }
 
 static int64_t copy_exit_ns(const struct mq_index *index, uint32_t first)
@@ -62,9 +60,8 @@ static void add_message(const struct mq_index *index, struct mq_backlog_curve *c
         entry_ns = MQ_MIN(entry_ns, mq_index_delivery(index, facts->first_delivery)->received_ns);
     }
     if (!*exit_ns && mq_index_destination(index, send->destination)->kind == MQ_ADDRESS_QUEUE) {
-        *exit_ns = facts->dead_letter && send->expires_ns != MQ_NEVER
-                       ? expiry_ns(index, send)
-                       : vanished_ns(index, send, MQ_NEVER);
+        *exit_ns = facts->dead_letter && send->expires_ns != MQ_NEVER ? expiry_ns(index, send)
+                                                                      : vanished_ns(index, send);
     }
     add(index, &curves[send->destination], entry_ns, *exit_ns);
 }
@@ -80,6 +77,25 @@ static void add_virtual_copy(const struct mq_index *index, struct mq_backlog_cur
             MQ_MAX(index->messages[send->message].confirmed_ns, send->started_ns + send->delay_ns);
         add(index, &curves[queue], MQ_MIN(due_ns, delivery->received_ns),
             copy_exit_ns(index, first));
+    }
+}
+
+static void count_left(const struct mq_index *index, struct mq_backlog_curve *curves)
+{
+    const struct mq_history *history = index->history;
+    if (!history->swept) {
+        MQ_EACH_ROW(row, history->destinations)
+        {
+            curves[row].left = curves[row].entries.count - curves[row].exits.count;
+        }
+        return;
+    }
+    MQ_EACH_ROW(row, history->deliveries)
+    {
+        const struct mq_past_subscription *finder =
+            mq_index_subscription(index, history->deliveries.items[row].subscription);
+        curves[finder->destination].left +=
+            finder->sweeps && (!index->deliveries[row].next || mq_index_may_have_twins(index, row));
     }
 }
 
@@ -121,6 +137,7 @@ struct mq_backlog_curve *mq_backlog_curves(const struct mq_index *index)
         mq_times_sort(&curves[row].exits);
     }
     mq_spill_free(exits_ns);
+    count_left(index, curves);
     return curves;
 }
 

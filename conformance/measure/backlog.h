@@ -10,6 +10,7 @@
 
 struct mq_backlog_curve {
     mq_times entries, exits; /* each sorted, on the scenario's clock */
+    uint64_t left;           /* the copies that the sweep found; without one, those with no exit */
 };
 
 /* One for each row of destinations. Release them with mq_backlog_curves_free. */

@@ -6,7 +6,9 @@ import re
 import subprocess
 from xml.etree import ElementTree
 
-from tests.support import BUILD, mqlab
+import pytest
+
+from tests.support import BUILD, ROOT, mqlab
 
 PLOTS = ["latency", "percentiles", "throughput", "backlog", "shares"]
 LOAD = """
@@ -74,6 +76,22 @@ def test_json_is_printed_alone_and_a_missing_gnuplot_costs_only_the_plots(tmp_pa
     assert done.returncode == 0 and "gnuplot" in done.stderr
     assert done.stdout == (tmp_path / "out/result.json").read_text()
     assert "Guarantees" in (tmp_path / "out/report.html").read_text()
+
+
+def test_gnuplot_says_nothing_of_a_backlog_after_the_end_or_of_a_bare_locale(tmp_path):
+    (tmp_path / "s.yaml").write_text("clients: {a: {send: {to: queue/q, messages: 9, delay: 1s}}}")
+    done = mqlab("run", "s.yaml", "--out", "out", cwd=tmp_path, env={**os.environ, "LC_ALL": "C"})
+    assert (done.returncode, done.stderr) == (0, "") and (tmp_path / "out/backlog.svg").exists()
+
+
+@pytest.mark.parametrize("name, left", [
+    ("exclusive-selector-fills-a-linked-broker", {"queue/Consumer.a.VirtualTopic.in1": 94}),
+    ("durable-subscriber-behind-dead-letters", {"queue/ActiveMQ.DLQ": 172}),
+    ("restart-behind-a-partition", {}),
+])
+def test_what_is_left_is_what_the_sweep_found(run, name, left):
+    places = run(str(ROOT / f"tests/regressions/{name}.yaml"))["destinations"]
+    assert {place: figures["left"] for place, figures in places.items() if figures["left"]} == left
 
 
 def test_a_long_run_shows_progress_on_a_terminal(tmp_path):
