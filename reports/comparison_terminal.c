@@ -51,7 +51,6 @@ static void put_section(const struct mq_comparison *comparison,
 
 void mq_comparison_terminal(const struct mq_comparison *comparison, struct mq_buffer *output)
 {
-    static const char *const words[] = {"PASS", "FAIL", "INCONCLUSIVE"};
     mq_buffer_printf(output, "%s on %zu targets\n", comparison->subject, comparison->count);
     MQ_MAP_EACH(struct mq_comparison_section, section, &comparison->sections)
     {
@@ -60,7 +59,7 @@ void mq_comparison_terminal(const struct mq_comparison *comparison, struct mq_bu
     mq_buffer_add_byte(output, '\n');
     for (const struct mq_entrant *entrant = comparison->entrants;
          entrant < comparison->entrants + comparison->count; entrant++) {
-        mq_buffer_printf(output, "%s  %s: %s\n", words[entrant->verdict], entrant->name,
-                         entrant->headline);
+        mq_buffer_printf(output, "%s  %s: %s\n", mq_terminal_verdict(entrant->verdict),
+                         entrant->name, entrant->headline);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "reports/json_text.h"
 #include "reports/junit.h"
+#include "reports/reports.h"
 
 /* More failures than this get a line each in the terminal, and the rest in the report. */
 enum { EXPLAINED_MAX = 10, TERMINAL_EXCHANGE_LINES = 12 };
@@ -146,11 +147,7 @@ void mq_conformance_terminal(const struct mq_conformance *conformance, struct mq
                          conformance->stale.items[i]);
     }
     char *headline = mq_conformance_headline(conformance);
-    enum mq_verdict verdict = mq_conformance_verdict(conformance);
-    mq_buffer_printf(output, "\n%s  %s\n",
-                     verdict == MQ_FAIL   ? "FAIL"
-                     : verdict == MQ_PASS ? "PASS"
-                                          : "INCONCLUSIVE",
+    mq_buffer_printf(output, "\n%s  %s\n", mq_terminal_verdict(mq_conformance_verdict(conformance)),
                      headline);
     free(headline);
 }

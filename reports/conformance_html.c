@@ -1,10 +1,6 @@
+#include "broker/base/units.h"
 #include "reports/conformance.h"
 #include "reports/page.h"
-
-static void put_count(struct mq_buffer *page, size_t count, const char *label)
-{
-    mq_buffer_printf(page, "<div><b>%zu</b><span>%s</span></div>\n", count, label);
-}
 
 static void put_failure(const struct mq_conformance *conformance,
                         const struct mq_case_outcome *outcome, struct mq_buffer *page)
@@ -23,12 +19,13 @@ static void put_failure(const struct mq_conformance *conformance,
     mq_buffer_fini(&text);
 }
 
+/* `group` is the key of a map, so a NUL ends it. */
 static void put_group(const struct mq_conformance *conformance, struct mq_slice group,
                       struct mq_buffer *page)
 {
     struct mq_conformance_counts counts = mq_conformance_count(conformance, group);
     size_t judged = counts.passed + counts.failed;
-    mq_buffer_printf(page, "<details class=\"group\"><summary><b>%.*s</b><span>", MQ_SHOW(group));
+    mq_page_put(page, "<details class=\"group\"><summary><b>", group.data, "</b><span>");
     if (judged) {
         mq_buffer_printf(page, "%zu of %zu passed", counts.passed, judged);
         mq_page_put_bar(page, (double)counts.passed / (double)judged);
@@ -101,10 +98,10 @@ void mq_conformance_html(const struct mq_conformance *conformance, struct mq_sli
     free(headline);
     free(about);
     mq_buffer_add_text(output, "<div class=\"tiles\">\n");
-    put_count(output, conformance->outcomes.count, "cases");
-    put_count(output, counts.passed, "passed");
-    put_count(output, counts.failed, "failed");
-    put_count(output, counts.unsupported, "unsupported");
+    mq_page_put_tile(output, mq_show_count(conformance->outcomes.count).text, "cases");
+    mq_page_put_tile(output, mq_show_count(counts.passed).text, "passed");
+    mq_page_put_tile(output, mq_show_count(counts.failed).text, "failed");
+    mq_page_put_tile(output, mq_show_count(counts.unsupported).text, "unsupported");
     mq_buffer_add_text(output, "</div>\n");
     put_groups(conformance, output);
     if (counts.failed) {

@@ -7,12 +7,9 @@
 bool mq_course_load_assets(struct mq_course_site *site, const char *assets_folder,
                            struct mq_error *error)
 {
-    char *path = mq_format("%s/course.css", assets_folder);
-    bool loaded = mq_page_load_style(assets_folder, &site->style, error) &&
-                  mq_replay_load(assets_folder, &site->style, &site->script, error) &&
-                  mq_buffer_load(&site->style, path, 1 << 20, error);
-    free(path);
-    return loaded;
+    return mq_page_load_style(assets_folder, &site->style, error) &&
+           mq_replay_load(assets_folder, &site->style, &site->script, error) &&
+           mq_page_load_asset(assets_folder, "course.css", &site->style, error);
 }
 
 /* Each paragraph goes between `before` and `after`, which are markup. */

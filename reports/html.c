@@ -139,9 +139,9 @@ static void put_teams(const struct mq_summary *summary, struct mq_buffer *page)
         } else {
             put_number(page, true, mq_show_count((uint64_t)(rate + 0.5)));
         }
-        put_number(page, counts->received, mq_show_duration(team->latency.p50_ns));
-        put_number(page, counts->received, mq_show_duration(team->latency.p99_ns));
-        put_number(page, counts->received, mq_show_duration(team->latency.max_ns));
+        put_number(page, team->latencies.count, mq_show_duration(team->latency.p50_ns));
+        put_number(page, team->latencies.count, mq_show_duration(team->latency.p99_ns));
+        put_number(page, team->latencies.count, mq_show_duration(team->latency.max_ns));
     }
     mq_buffer_add_text(page, "</tr>\n</table></div></section>\n");
 }

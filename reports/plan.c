@@ -60,7 +60,7 @@ static char *bottleneck_of(const struct mq_plan_report *report)
     if (!row->was_probed) {
         return mq_format("%s", "");
     }
-    struct mq_phrase place = mq_plan_place(report->plan, row, row->probed_value);
+    struct mq_plan_phrase place = mq_plan_place(report->plan, row, row->probed_value);
     if (!row->bottleneck) {
         return mq_format("No one part is the bottleneck: at %s, none helps by being twice as fast.",
                          place.text);

@@ -48,21 +48,22 @@ struct mq_shown mq_plan_show_figure(const struct mq_plan_point *point, enum mq_p
 struct mq_shown mq_plan_show_use(const struct mq_plan_point *point, enum mq_suspect suspect);
 struct mq_shown mq_plan_show_gain(const struct mq_plan_row *row, enum mq_suspect suspect);
 
-struct mq_phrase {
+struct mq_plan_phrase {
     char text[200];
 };
 
 /* "disk_sync"; and "disk sync (main)". */
 const char *mq_suspect_key(enum mq_suspect suspect);
-struct mq_phrase mq_suspect_label(const struct mq_plan_point *point, enum mq_suspect suspect);
+struct mq_plan_phrase mq_suspect_label(const struct mq_plan_point *point, enum mq_suspect suspect);
 
 /* "up to 250/s", "from 4 up", "everywhere" or "nowhere"; and "240/s to 255/s", or a dash. */
-struct mq_phrase mq_plan_row_extent(const struct mq_plan *plan, const struct mq_plan_row *row);
-struct mq_phrase mq_plan_row_interval(const struct mq_plan *plan, const struct mq_plan_row *row);
+struct mq_plan_phrase mq_plan_row_extent(const struct mq_plan *plan, const struct mq_plan_row *row);
+struct mq_plan_phrase mq_plan_row_interval(const struct mq_plan *plan,
+                                           const struct mq_plan_row *row);
 
 /* "rate=250/s workers=4" */
-struct mq_phrase mq_plan_place(const struct mq_plan *plan, const struct mq_plan_row *row,
-                               double value);
+struct mq_plan_phrase mq_plan_place(const struct mq_plan *plan, const struct mq_plan_row *row,
+                                    double value);
 
 /* The ends of a boundary's interval, in order. */
 void mq_plan_interval(const struct mq_plan *plan, const struct mq_plan_row *row,

@@ -12,16 +12,6 @@ static json_t *number(double value)
                                                      : json_real(value);
 }
 
-/* A name that was cut to fit may end within a character. */
-static json_t *text(const char *words)
-{
-    char *copy = mq_format("%s", words);
-    mq_text_make_printable(copy);
-    json_t *string = json_string(copy);
-    free(copy);
-    return string;
-}
-
 static double figure_of(const struct mq_plan_point *point, enum mq_plan_figure figure)
 {
     return mq_plan_point_figure(point, figure) / mq_plan_columns[figure].divisor;
@@ -52,7 +42,7 @@ static json_t *point_json(const struct mq_plan *plan, const struct mq_plan_row *
         json_pack("{so,so,sb,si,si,sb,so}", "value", plain(plan->axes, point->value), "params",
                   params, "holds", mq_plan_point_holds(point), "seeds", (int)point->count,
                   "seeds_held", (int)mq_plan_point_held_count(point), "ended_early",
-                  typical->ended_early, "reason", text(typical->reason));
+                  typical->ended_early, "reason", mq_json_text(typical->reason));
     add_figures(object, point);
     return object;
 }
@@ -64,10 +54,10 @@ static json_t *suspects_json(const struct mq_plan_row *row, const struct mq_plan
         const struct mq_plan_use *use = &mq_plan_point_typical(point)->uses[suspect];
         if (use->is_present) {
             json_array_append_new(
-                list,
-                json_pack("{ss,so,so,so}", "part", mq_suspect_key(suspect), "name", text(use->name),
-                          "busy", number(mq_plan_point_use(point, suspect)), "gain",
-                          number(row->gains[suspect] > 0 ? row->gains[suspect] : NAN)));
+                list, json_pack("{ss,so,so,so}", "part", mq_suspect_key(suspect), "name",
+                                mq_json_text(use->name), "busy",
+                                number(mq_plan_point_use(point, suspect)), "gain",
+                                number(row->gains[suspect] > 0 ? row->gains[suspect] : NAN)));
         }
     }
     return list;
@@ -126,7 +116,7 @@ void mq_plan_json(const struct mq_plan_report *report, struct mq_buffer *output)
     json_t *notes = json_array();
     for (const struct mq_axis *axis = plan->axes; axis < plan->axes + plan->axis_count; axis++) {
         json_array_append_new(axes,
-                              json_pack("{so,so,so,ss}", "name", text(axis->name), "low",
+                              json_pack("{so,so,so,ss}", "name", mq_json_text(axis->name), "low",
                                         plain(axis, axis->low), "high", plain(axis, axis->high),
                                         "unit", mq_axis_plain_unit(axis)));
     }
@@ -144,16 +134,16 @@ void mq_plan_json(const struct mq_plan_report *report, struct mq_buffer *output)
     }
     MQ_EACH(note, report->notes)
     {
-        json_array_append_new(notes, text(*note));
+        json_array_append_new(notes, mq_json_text(*note));
     }
-    json_t *root = json_pack("{so,ss,so,so}", "scenario", text(report->scenario), "verdict",
-                             mq_verdict_names[report->verdict], "summary", text(report->headline),
-                             "vary", axes);
+    json_t *root = json_pack("{so,ss,so,so}", "scenario", mq_json_text(report->scenario), "verdict",
+                             mq_verdict_names[report->verdict], "summary",
+                             mq_json_text(report->headline), "vary", axes);
     json_object_update_new(root, answer_json(plan, report->row));
-    json_object_update_new(root, json_pack("{so,so,si,si,si,so,so}", "costs", text(report->costs),
-                                           "notes", notes, "seeds", (int)plan->seed_count, "runs",
-                                           (int)plan->run_count, "ended_early",
-                                           (int)plan->early_count, "rows", rows, "points", points));
+    json_object_update_new(
+        root, json_pack("{so,so,si,si,si,so,so}", "costs", mq_json_text(report->costs), "notes",
+                        notes, "seeds", (int)plan->seed_count, "runs", (int)plan->run_count,
+                        "ended_early", (int)plan->early_count, "rows", rows, "points", points));
     mq_json_put(root, output);
 }
 

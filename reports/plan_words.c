@@ -41,10 +41,10 @@ const char *mq_suspect_key(enum mq_suspect suspect)
     return suspects[kind_of(suspect)].key;
 }
 
-struct mq_phrase mq_suspect_label(const struct mq_plan_point *point, enum mq_suspect suspect)
+struct mq_plan_phrase mq_suspect_label(const struct mq_plan_point *point, enum mq_suspect suspect)
 {
     const char *name = mq_plan_point_typical(point)->uses[suspect].name;
-    struct mq_phrase phrase;
+    struct mq_plan_phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, *name ? "%s (%s)" : "%s",
              suspects[kind_of(suspect)].label, name);
     return phrase;
@@ -98,11 +98,11 @@ void mq_plan_interval(const struct mq_plan *plan, const struct mq_plan_row *row,
     ends[1] = fmax(holds, fails);
 }
 
-struct mq_phrase mq_plan_row_extent(const struct mq_plan *plan, const struct mq_plan_row *row)
+struct mq_plan_phrase mq_plan_row_extent(const struct mq_plan *plan, const struct mq_plan_row *row)
 {
     const struct mq_plan_boundary *boundary = mq_plan_row_boundary(row);
     const struct mq_plan_point *point = mq_plan_row_point(row);
-    struct mq_phrase phrase;
+    struct mq_plan_phrase phrase;
     snprintf(phrase.text, sizeof phrase.text,
              !boundary ? (mq_plan_point_holds(point) ? "everywhere" : "nowhere")
              : boundary->beyond > boundary->limit ? "up to %s"
@@ -111,10 +111,11 @@ struct mq_phrase mq_plan_row_extent(const struct mq_plan *plan, const struct mq_
     return phrase;
 }
 
-struct mq_phrase mq_plan_row_interval(const struct mq_plan *plan, const struct mq_plan_row *row)
+struct mq_plan_phrase mq_plan_row_interval(const struct mq_plan *plan,
+                                           const struct mq_plan_row *row)
 {
     const struct mq_plan_boundary *boundary = mq_plan_row_boundary(row);
-    struct mq_phrase phrase = {"-"};
+    struct mq_plan_phrase phrase = {"-"};
     double ends[2];
     if (boundary && plan->seed_count > 1 && !plan->trouble.message[0]) {
         mq_plan_interval(plan, row, boundary, ends);
@@ -127,10 +128,10 @@ struct mq_phrase mq_plan_row_interval(const struct mq_plan *plan, const struct m
     return phrase;
 }
 
-struct mq_phrase mq_plan_place(const struct mq_plan *plan, const struct mq_plan_row *row,
-                               double value)
+struct mq_plan_phrase mq_plan_place(const struct mq_plan *plan, const struct mq_plan_row *row,
+                                    double value)
 {
-    struct mq_phrase phrase;
+    struct mq_plan_phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, plan->axis_count == 2 ? "%s=%s %s=%s" : "%s=%s",
              plan->axes[0].name, mq_axis_spell(&plan->axes[0], value).text, plan->axes[1].name,
              mq_axis_spell(&plan->axes[1], row->value).text);

@@ -3,6 +3,7 @@
 #include "broker/base/property.h"
 #include "broker/base/units.h"
 #include "conformance/explain/story.h"
+#include "reports/json_text.h"
 #include "scenarios/engine/scenario.h"
 
 enum { TEXT_BYTES_MAX = 600, FAULTS_MAX = 200, CONCLUSIONS_MAX = 8 };
@@ -11,8 +12,7 @@ enum { PROPERTIES_MAX = 6, PROPERTY_BYTES_MAX = 40 };
 json_t *mq_replay_text(const char *text)
 {
     char *copy = mq_format("%.*s", TEXT_BYTES_MAX, text ? text : "");
-    mq_text_make_printable(copy);
-    json_t *string = json_string(copy);
+    json_t *string = mq_json_text(copy);
     free(copy);
     return string;
 }

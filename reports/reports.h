@@ -8,6 +8,9 @@ void mq_report_terminal(const struct mq_summary *summary, bool coloured, struct 
 void mq_report_json(const struct mq_summary *summary, struct mq_buffer *output);
 void mq_report_junit(const struct mq_summary *summary, struct mq_buffer *output);
 
+/* "PASS", "FAIL" or "INCONCLUSIVE", with which the last line of a report starts. */
+const char *mq_terminal_verdict(enum mq_verdict verdict);
+
 /* Pads the text on its left to that many characters, or on its right if `width` is negative. */
 void mq_terminal_put_cell(struct mq_buffer *output, int width, const char *text);
 

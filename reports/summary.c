@@ -1,6 +1,6 @@
 #include "reports/summary.h"
 
-#include "broker/base/units.h"
+#include "conformance/explain/words.h"
 
 const char *const mq_allowance_keys[] = {"expired",          "lost_not_persistent",
                                          "lost_acked_early", "lost_unconfirmed",
@@ -40,6 +40,11 @@ static struct mq_team_summary summarize_team(const struct mq_result *result,
     return team;
 }
 
+static const char *were(size_t count)
+{
+    return count == 1 ? "was" : "were";
+}
+
 static char *make_headline(const struct mq_result *result)
 {
     struct mq_buffer broken = {0};
@@ -67,16 +72,17 @@ static char *make_headline(const struct mq_result *result)
         headline = mq_format("The broker broke its guarantee of %s.", mq_buffer_text(&broken));
     } else if (missed) {
         headline = mq_format("%zu of %zu expectations %s not met.", missed,
-                             result->expectations.count, missed == 1 ? "was" : "were");
+                             result->expectations.count, were(missed));
     } else if (result->trouble) {
         headline = mq_format("No conclusion: %s", result->trouble);
     } else if (shown) {
         headline = mq_format("The guarantee broke, as this scenario sets out to show.");
     } else {
-        const char *guarantees = held == 1 ? "guarantee was" : "guarantees were";
-        headline = met ? mq_format("%zu %s tested and held, and %zu %s met.", held, guarantees, met,
-                                   met == 1 ? "expectation was" : "expectations were")
-                       : mq_format("%zu %s tested and held.", held, guarantees);
+        char *expectations =
+            mq_format(", and %s %s met", mq_phrase_count(met, "expectation").text, were(met));
+        headline = mq_format("%s %s tested and held%s.", mq_phrase_count(held, "guarantee").text,
+                             were(held), met ? expectations : "");
+        free(expectations);
     }
     mq_buffer_fini(&broken);
     return headline;

@@ -17,6 +17,11 @@ static void put_verdict(struct screen screen, enum mq_verdict verdict, const cha
                      colours[verdict], word);
 }
 
+const char *mq_terminal_verdict(enum mq_verdict verdict)
+{
+    return verdict == MQ_PASS ? "PASS" : verdict == MQ_FAIL ? "FAIL" : "INCONCLUSIVE";
+}
+
 /* printf pads by bytes, and both names and the micro sign can be longer than they look. */
 void mq_terminal_put_cell(struct mq_buffer *output, int width, const char *text)
 {
@@ -133,9 +138,6 @@ void mq_report_terminal(const struct mq_summary *summary, bool coloured, struct 
     }
     put_remarks(result, output);
     mq_buffer_add_byte(output, '\n');
-    put_verdict(screen, result->verdict,
-                result->verdict == MQ_PASS   ? "PASS"
-                : result->verdict == MQ_FAIL ? "FAIL"
-                                             : "INCONCLUSIVE");
+    put_verdict(screen, result->verdict, mq_terminal_verdict(result->verdict));
     mq_buffer_printf(output, "  %s\n", summary->headline);
 }

@@ -1,4 +1,6 @@
 /* What became of a message, and why. */
+#include <ctype.h>
+
 #include "conformance/explain/account.h"
 
 enum { ABSENTEES_MAX = 5, FOLLOWERS_MAX = 3 };
@@ -273,8 +275,9 @@ static void account_for_checks(const struct mq_account *account)
         MQ_EACH(send, facts->result->judgement.findings[check].messages)
         {
             if (mq_index_send(facts->index, *send)->message == account->message) {
-                MQ_CONCLUDE(account, "It breaks the guarantee of %s: %s", mq_check_names[check],
-                            mq_check_promises[check]);
+                const char *promise = mq_check_promises[check];
+                MQ_CONCLUDE(account, "It breaks the guarantee of %s: %c%s", mq_check_names[check],
+                            tolower(promise[0]), promise + 1);
                 break;
             }
         }

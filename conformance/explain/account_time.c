@@ -72,13 +72,7 @@ static void account_for_absence(const struct mq_account *account, struct wait wa
         MQ_CONCLUDE(account, "A broker was down for %s of its wait.", MQ_FOR(down_ns));
     }
     mq_periods excused = {0};
-    MQ_EACH(row, wait.stream->subscriptions)
-    {
-        if (would_take(account, *row)) {
-            mq_periods_add(&excused, mq_index_subscription(facts->index, *row)->started_ns,
-                           mq_facts_left_ns(facts, *row));
-        }
-    }
+    mq_facts_add_presence(facts, wait.stream, account->message, &excused);
     MQ_EACH(outage, facts->outages)
     {
         mq_periods_add(&excused, outage->from_ns, outage->until_ns);

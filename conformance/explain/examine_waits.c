@@ -197,13 +197,7 @@ static void report_backlog(struct mq_examination *examination, struct flow *flow
 static void report_wait(struct mq_examination *examination, struct flow *flow)
 {
     const struct mq_facts *facts = flow->facts;
-    MQ_EACH(row, flow->stream->subscriptions)
-    {
-        if (mq_index_selects(facts->index, *row, flow->slow.example) != MQ_NO) {
-            mq_periods_add(&flow->present, mq_index_subscription(facts->index, *row)->started_ns,
-                           mq_facts_left_ns(facts, *row));
-        }
-    }
+    mq_facts_add_presence(facts, flow->stream, flow->slow.example, &flow->present);
     mq_periods_close(&flow->present);
     int64_t wait_ns = flow->until_ns - flow->from_ns;
     int64_t absent_ns = wait_ns - mq_periods_within(&flow->present, flow->from_ns, flow->until_ns);

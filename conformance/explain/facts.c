@@ -77,6 +77,18 @@ void mq_facts_add_idle(const struct mq_facts *facts, uint32_t subscription, mq_p
     mq_periods_add(idle, free_ns, mq_facts_left_ns(facts, subscription));
 }
 
+void mq_facts_add_presence(const struct mq_facts *facts, const struct mq_stream_facts *stream,
+                           uint32_t message, mq_periods *present)
+{
+    MQ_EACH(row, stream->subscriptions)
+    {
+        const struct mq_past_subscription *subscription = mq_index_subscription(facts->index, *row);
+        if (!subscription->sweeps && mq_index_selects(facts->index, *row, message) != MQ_NO) {
+            mq_periods_add(present, subscription->started_ns, mq_facts_left_ns(facts, *row));
+        }
+    }
+}
+
 bool mq_facts_is_reply(const struct mq_facts *facts, uint32_t message)
 {
     const struct mq_past_send *send = mq_index_send(facts->index, message);

@@ -73,6 +73,10 @@ int64_t mq_facts_done_ns(const struct mq_facts *facts, uint32_t delivery);
 /* Adds the times at which it was subscribed and held no message. */
 void mq_facts_add_idle(const struct mq_facts *facts, uint32_t subscription, mq_periods *idle);
 
+/* Adds the times at which the stream had a subscriber, not a sweep, that would take the message. */
+void mq_facts_add_presence(const struct mq_facts *facts, const struct mq_stream_facts *stream,
+                           uint32_t message, mq_periods *present);
+
 /* Whether it answers a request, as opposed to passing one on. */
 bool mq_facts_is_reply(const struct mq_facts *facts, uint32_t message);
 

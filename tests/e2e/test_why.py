@@ -1,11 +1,15 @@
 """mqlab why: each diagnosis where it holds and where it does not, and the lives of messages."""
 import json
+import os
+import signal
+import subprocess
 from base64 import b64encode
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 
-from tests.support import Broker, mqlab, run_scenario
+from tests.support import BUILD, Broker, mqlab, run_scenario, wait_until
 
 
 def why(folder, *arguments, subject="out"):
@@ -77,7 +81,7 @@ DIAGNOSES = [
     ("lost_not_persistent", flow("persistent: $x", more=CUT, client="start: 3s"), "false", "true",
      "lost_not_persistent", "main lost power"),
     ("lost_unsynced", flow(more=CUT + "brokers: {main: {sync: $x}}", client="start: 3s"), "never",
-     "always", "lost_in_outage", "breaks the guarantee of durability"),
+     "always", "lost_in_outage", "breaks the guarantee of durability: what was"),
     ("failed_check", flow(more=CUT + "brokers: {main: {sync: $x}}", client="start: 3s"), "never",
      "always", "lost_in_outage", "probably confirmed it before syncing"),
     ("acked_early", flow(receive="ack: $x, work: 10ms",
@@ -132,6 +136,48 @@ def test_what_a_system_coped_with_is_only_remarked(run, tmp_path, name, remarks)
     run(name)
     answer = why(tmp_path)
     assert answer["healthy"] and remarks <= {each["kind"] for each in answer["findings"]}
+
+
+@pytest.mark.parametrize("kind, scenario, sick, well, words", [
+    ("receivers_away", flow(client="start: $x"), "3s", "0s", "with no receiver for 3 s"),
+    ("rolled_back", flow("transaction: 5, in_doubt: give_up",
+                         more="timeline: [{at: $x, disconnect: shop, for: 0s}]"),
+     "120ms", "5s", "Its transaction was rolled back"),
+    ("inconclusive", flow(more="timeline: [{at: 1s, crash: main$x}]"), "", ", for: 1s", "reason"),
+])
+def test_a_lesser_diagnosis_is_made_only_where_it_holds(tmp_path, kind, scenario, sick, well, words):
+    def evidence(value):
+        (tmp_path / "scenario.yaml").write_text(scenario.replace("$x", value))
+        mqlab("run", "scenario.yaml", "--out", "out", cwd=tmp_path)
+        return [each["evidence"] for each in why(tmp_path)["findings"] if each["kind"] == kind]
+    assert words in evidence(sick)[0] and evidence(well) == []
+
+
+@pytest.mark.parametrize("swept, kind", [(False, "unseen"), (True, "failed_check")])
+def test_a_missing_message_is_only_unseen_until_the_queues_are_swept(tmp_path, swept, kind):
+    (tmp_path / "history.jsonl").write_text("\n".join(map(json.dumps, [
+        {"type": "run", "swept": swept},
+        {"type": "subscribe", "id": 1, "at": 1, "client": "billing", "from": "queue/q"},
+        {"type": "send", "id": "order-1", "at": 2, "client": "shop", "to": "queue/q"},
+        {"type": "send", "id": "order-2", "at": 2, "client": "shop", "to": "queue/q"},
+        {"type": "receive", "at": 2.01, "subscription": 1, "send": "order-2"}])))
+    assert [(each["kind"], each["example"]) for each in why(tmp_path, subject=".")["findings"]
+            if each["example"]] == [(kind, "order-1")]
+
+
+def test_a_broker_that_dies_unbidden_is_the_first_finding(tmp_path):
+    (tmp_path / "s.yaml").write_text(
+        "clients: {a: {send: {to: queue/q, rate: 10/s, for: 100s}}}\n"
+        "timeline: [{at: 10ms, crash: main, for: 0s}]")
+    harness = subprocess.Popen([BUILD / "mqlab", "run", "s.yaml", "--on", "native", "--out", "out"],
+                               cwd=tmp_path, stdout=subprocess.DEVNULL)
+    # Only a run that is under way starts its broker a second time.
+    wait_until(lambda: any(log.read_text().count("listening on stomp:") == 2
+                           for log in tmp_path.glob("out/brokers-*/0/log")), 100)
+    os.kill(int(Path(f"/proc/{harness.pid}/task/{harness.pid}/children").read_text()), signal.SIGKILL)
+    assert harness.wait(100) == 1
+    first = why(tmp_path)["findings"][0]
+    assert (first["kind"], first["severity"]) == ("broker_death", "failure")
 
 
 def test_too_much_work_for_all_is_not_blamed_on_its_sharing(run, tmp_path):
