@@ -8,6 +8,8 @@
 #define REWIND_MIN_NS (5 * MQ_MS)
 #define REWIND_MAX_NS (200 * MQ_MS)
 
+enum { PILED_BYTES_MAX = 64 << 20 };
+
 static struct mq_broker_link *link_of(struct mq_connection *connection)
 {
     return MQ_OWNER(connection, struct mq_broker_link, connection);
@@ -18,11 +20,21 @@ static struct mq_consumer *consumer_of(const struct mq_broker_link *link)
     return MQ_LINKED(link->connection.session.consumers.first, struct mq_consumer, in_session);
 }
 
+/* Adverts must go in order and ahead of parcels, so they cannot wait for a link to drain. One that
+ * falls too far behind is ended instead, and the next begins with only the latest of each. */
 void mq_link_send(struct mq_broker_link *link, enum mq_frame_type type, struct mq_slice payload)
 {
-    if (!link->connection.closing) {
-        mq_frame_put(&link->connection.stream->output, type, payload);
-        mq_stream_send(link->connection.stream);
+    struct mq_stream *stream = link->connection.stream;
+    if (link->connection.closing) {
+        return;
+    }
+    bool is_behind = mq_stream_backlog_bytes(stream) >= MQ_STREAM_BACKLOG_BYTES;
+    link->piled_bytes = is_behind ? link->piled_bytes + payload.size : 0;
+    mq_frame_put(&stream->output, type, payload);
+    mq_stream_send(stream);
+    if (link->piled_bytes > PILED_BYTES_MAX) {
+        mq_session_evict(&link->connection.session,
+                         "the link is too slow for the network's adverts");
     }
 }
 
@@ -65,6 +77,7 @@ static void deliver(struct mq_connection *connection, const struct mq_delivery *
 {
     struct mq_neighbour *neighbour = link_of(connection)->neighbour;
     struct mq_serial serial = mq_parcel_serial(delivery->message);
+    link_of(connection)->piled_bytes = 0;
     mq_parcel_put(&connection->stream->output, delivery->message,
                   !delivery->message->head.persistent &&
                       !mq_serial_after(serial, neighbour->doubted));

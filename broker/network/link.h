@@ -17,6 +17,7 @@ struct mq_broker_link {
     struct mq_neighbour *neighbour; /* NULL until it is greeted */
     struct mq_link in_network;
     struct mq_error ending;
+    size_t piled_bytes; /* sent since its stream last had room */
 
     struct mq_serial last_parcel;
     bool owes_receipt, owes_storing;

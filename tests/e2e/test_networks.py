@@ -3,7 +3,9 @@ import itertools
 import shutil
 import signal
 import socket
+import struct
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -297,3 +299,29 @@ def test_a_mistake_in_links_is_named_with_its_line(tmp_path, entry, complaint):
                           capture_output=True, text=True, timeout=30)
     assert done.returncode == 2
     assert "broker.yaml:2" in done.stderr and complaint in done.stderr
+
+
+def link_frame(kind, *properties):
+    payload = b"".join(struct.pack("<BII", type, len(name), len(value)) + name + value
+                       for type, name, value in properties)
+    return struct.pack("<BI", kind, len(payload)) + payload
+
+
+def test_adverts_do_not_pile_up_for_a_neighbour_that_reads_none(network):
+    long, text, data, heartbeat, adverts, hello = 5, 8, 10, 2, 3, 0x8d
+    broker = network["a"].start()
+    address = "127.0.0.1", broker.ports["tcp"]
+    with socket.create_connection(address, 20) as deaf, socket.create_connection(address, 20) as busy:
+        for name, peer in (("deaf", deaf), ("busy", busy)):
+            peer.sendall(link_frame(hello, (long, b"version", struct.pack("<q", 1)),
+                                    (text, b"name", name.encode())))
+            broker.await_log(f"linked with '{name}'")
+        for number in range(1, 200):
+            if "the link with 'deaf' is down" in broker.log():
+                break
+            advert = struct.pack("<5Q", 7, 1, number, 0, 0) + bytes(1 << 20)
+            busy.sendall(link_frame(adverts, (data, b"", advert)))
+            with suppress(ConnectionError):
+                deaf.sendall(link_frame(heartbeat))
+        broker.await_log("the link with 'deaf' is down: the link is too slow")
+        assert "the link with 'busy' is down" not in broker.log()
