@@ -36,7 +36,8 @@ DAEMON = cli/mqlabd.c cli/mqlabd_manual.c cli/examine_store.c cli/hash_password.
 COMMANDS = $(filter-out $(DAEMON),$(wildcard cli/*.c))
 UNIT = $(wildcard tests/unit/*.c)
 LOADS = $(patsubst tests/bench/%.c,$(OUT)/%,$(wildcard tests/bench/*.c))
-C_FILES = $(shell find broker sim conformance scenarios reports cli packaging tests -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find broker sim conformance scenarios reports library examples cli packaging tests \
+	-name '*.[ch]' -o -name '*.cpp')
 SHELL_FILES = $(shell grep -rlE '^.(!/bin/(ba)?sh| shellcheck shell)' .ci tools packaging)
 BROKER_LIBRARIES = -luv -lyaml -lunistring -ljansson -lz -lssl -lcrypto \
 	-l:libqpid-proton-core.so.10 -lwslay -lm

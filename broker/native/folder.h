@@ -35,4 +35,7 @@ void mq_folder_close(struct mq_folder *folder);
 /* Like `mkdir -p`, with `mode` for the last part only. What it makes survives a power cut. */
 bool mq_folder_make(const char *path, mode_t mode, struct mq_error *error);
 
+/* Like `rm -r`, as far as it can. */
+void mq_folder_remove(const char *path);
+
 #endif

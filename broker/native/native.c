@@ -75,6 +75,23 @@ static void on_signal(uv_signal_t *handle, int number)
     native->interrupted(native->context);
 }
 
+static void take_over_process(struct mq_native *native)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    /* Both arrive as failed writes instead. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    for (size_t i = 0; i < MQ_COUNT(native->signals); i++) {
+        native->signals[i].data = native;
+        uv_signal_init(&native->uv, &native->signals[i]);
+        uv_signal_start(&native->signals[i], on_signal, i ? SIGTERM : SIGINT);
+    }
+}
+
 bool mq_native_init(struct mq_native *native, void (*interrupted)(void *context), void *context,
                     struct mq_error *error)
 {
@@ -85,17 +102,11 @@ bool mq_native_init(struct mq_native *native, void (*interrupted)(void *context)
     native->alarm_file = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
     int status = native->alarm_file < 0 ? -errno : uv_loop_init(&native->uv);
     if (status < 0) {
+        if (native->alarm_file >= 0) {
+            close(native->alarm_file);
+        }
         return MQ_FAIL(error, "cannot start the event loop: %s", uv_strerror(status));
     }
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    /* Both arrive as failed writes instead. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-
     native->inbox = mq_realloc(NULL, MQ_SOCKET_INBOX_BYTES);
     native->turn.data = native->before_sleep.data = native->alarm.data = native;
     uv_check_init(&native->uv, &native->turn);
@@ -105,10 +116,8 @@ bool mq_native_init(struct mq_native *native, void (*interrupted)(void *context)
     uv_idle_init(&native->uv, &native->no_sleep);
     uv_poll_init(&native->uv, &native->alarm, native->alarm_file);
     uv_poll_start(&native->alarm, UV_READABLE, on_alarm);
-    for (size_t i = 0; i < MQ_COUNT(native->signals); i++) {
-        native->signals[i].data = native;
-        uv_signal_init(&native->uv, &native->signals[i]);
-        uv_signal_start(&native->signals[i], on_signal, i ? SIGTERM : SIGINT);
+    if (interrupted) {
+        take_over_process(native);
     }
     return true;
 }

@@ -55,6 +55,8 @@ struct mq_native_env {
     bool is_spared;               /* the faults of ports do not reach it */
 };
 
+/* With `interrupted` it is the program's own loop: it takes SIGINT and SIGTERM, ignores SIGPIPE and
+ * SIGXFSZ, and raises the limit on open files. With NULL it leaves the process as it is. */
 bool mq_native_init(struct mq_native *native, void (*interrupted)(void *context), void *context,
                     struct mq_error *error);
 void mq_native_env_init(struct mq_native_env *env, struct mq_native *native);

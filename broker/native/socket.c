@@ -1,13 +1,18 @@
 #include "broker/native/socket.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 /* Closing with unread input would reset the connection and could cost the peer our last frame, so
- * a closed stream reads on until the peer has closed too, or for this long. */
+ * a closed stream reads on until the peer has closed too, or until nothing has left for this long.
+ */
 #define LINGER_NS (5 * MQ_SECOND)
 
 /* Like a TCP window: a slow stream reads no more while this much is on its way in. */
 enum { DELAYED_BYTES_MAX = 4 << 20 };
+
+/* The last descriptors are kept for the store's files, and those before them for saying no. */
+enum { STORE_DESCRIPTORS = 32, REFUSING_DESCRIPTORS = 32 };
 
 enum phase { UNSTARTED, CONNECTING, OPEN, SHUT };
 
@@ -27,6 +32,7 @@ struct connection {
     struct mq_buffer writing;          /* lent to libuv */
     struct mq_delay inbound, outbound; /* empty unless a fault slows it */
     struct mq_timer flush, review, linger, pace;
+    size_t lingering_bytes; /* unsent when the linger last began */
     enum phase phase;
     int failure; /* a libuv status that the owner has yet to hear of */
     bool reading, announced, resetting, input_waits, has_read_enough;
@@ -98,6 +104,28 @@ static void destroy(void *context)
     if (!connection->resetting || connection->phase != OPEN ||
         uv_tcp_close_reset(&connection->tcp, on_destroyed) != 0) {
         uv_close((uv_handle_t *)&connection->tcp, on_destroyed);
+    }
+}
+
+static size_t unsent_bytes(const struct connection *connection)
+{
+    return connection->stream.output.size +
+           uv_stream_get_write_queue_size((const uv_stream_t *)&connection->tcp);
+}
+
+static void linger(struct connection *connection)
+{
+    connection->lingering_bytes = unsent_bytes(connection);
+    mq_timer_start(&connection->linger, mq_env_now_ns(connection->stream.env) + LINGER_NS);
+}
+
+static void end_linger(void *context)
+{
+    struct connection *connection = context;
+    if (unsent_bytes(connection) < connection->lingering_bytes) {
+        linger(connection);
+    } else {
+        destroy(connection);
     }
 }
 
@@ -279,6 +307,9 @@ static void review(void *context)
     struct connection *connection = context;
     struct mq_stream *stream = &connection->stream;
     struct mq_link_faults faults = faults_of(connection);
+    if (!stream->handler) {
+        mq_buffer_fini(&connection->input); /* it may be most of a huge frame */
+    }
     /* A handshake needs both directions. */
     if (connection->announced ? faults.deaf && faults.mute : faults.deaf || faults.mute) {
         set_reading(connection);
@@ -332,7 +363,7 @@ static void close_stream(struct mq_stream *stream, bool reset)
     stream->held = false;
     mq_timer_defer(&connection->review);
     if (!reset) {
-        mq_timer_start(&connection->linger, mq_env_now_ns(stream->env) + LINGER_NS);
+        linger(connection);
     }
 }
 
@@ -348,7 +379,7 @@ static struct connection *new_connection(struct mq_env *env)
     mq_timer_init(&connection->flush, &env->process, flush, connection);
     mq_timer_init(&connection->review, &env->process, review, connection);
     mq_timer_init(&connection->pace, &env->process, review, connection);
-    mq_timer_init(&connection->linger, &env->process, destroy, connection);
+    mq_timer_init(&connection->linger, &env->process, end_linger, connection);
     mq_timer_defer(&connection->review);
     return connection;
 }
@@ -418,6 +449,14 @@ static void note_remote(struct connection *connection)
     }
 }
 
+/* The system hands out the lowest free number. */
+static int64_t descriptors_above(const struct connection *connection)
+{
+    uv_os_fd_t descriptor = 0;
+    uv_fileno((const uv_handle_t *)&connection->tcp, &descriptor);
+    return sysconf(_SC_OPEN_MAX) - 1 - descriptor;
+}
+
 static void on_connection(uv_stream_t *handle, int status)
 {
     struct acceptor *acceptor = handle->data;
@@ -429,15 +468,21 @@ static void on_connection(uv_stream_t *handle, int status)
     connection->phase = OPEN;
     connection->announced = true;
     enter(connection, uv_accept(handle, (uv_stream_t *)&connection->tcp));
+    int64_t spare = descriptors_above(connection);
+    if (spare < STORE_DESCRIPTORS) {
+        mq_env_log(acceptor->env, "dropping a connection: too many open files; raise `ulimit -n`");
+        destroy(connection);
+        return;
+    }
     uv_tcp_nodelay(&connection->tcp, 1);
     /* Without heart-beats, only this ever frees what a vanished client holds. */
     uv_tcp_keepalive(&connection->tcp, 1, 60);
     note_remote(connection);
-    struct mq_stream *stream = &connection->stream;
-    acceptor->listener->accepted(acceptor->listener,
-                                 acceptor->listener->endpoint.tls
-                                     ? mq_tls_wrap(connection->native->tls, stream, NULL)
-                                     : stream);
+    struct mq_stream *stream = acceptor->listener->endpoint.tls
+                                   ? mq_tls_wrap(connection->native->tls, &connection->stream, NULL)
+                                   : &connection->stream;
+    stream->is_surplus = spare < STORE_DESCRIPTORS + REFUSING_DESCRIPTORS;
+    acceptor->listener->accepted(acceptor->listener, stream);
 }
 
 static void free_acceptor(uv_handle_t *handle)

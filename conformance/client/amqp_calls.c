@@ -297,6 +297,15 @@ void mq_amqp_client_unsubscribe(struct mq_client *client, uint32_t id, const cha
                                    .is_negative = durable_name});
 }
 
+void mq_amqp_client_forget(struct mq_client *client, uint32_t id)
+{
+    struct mq_amqp_source *source = source_of(client, id);
+    pn_link_set_context(source->link, NULL);
+    pn_link_free(source->link);
+    MQ_RELEASE(source->held);
+    mq_map_delete(&mq_amqp_client_of(client)->sources, &source->in_map);
+}
+
 static uint64_t number_in(struct mq_slice handle)
 {
     uint64_t number = 0;

@@ -343,6 +343,7 @@ const struct mq_client_calls mq_amqp_client_calls = {
     .send = mq_amqp_client_send,
     .subscribe = mq_amqp_client_subscribe,
     .unsubscribe = mq_amqp_client_unsubscribe,
+    .forget = mq_amqp_client_forget,
     .settle = mq_amqp_client_settle,
     .confirms = mq_amqp_client_confirms,
     .transact = mq_amqp_client_transact,

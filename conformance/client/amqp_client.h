@@ -74,6 +74,7 @@ void mq_amqp_client_subscribe(struct mq_client *client,
                               const struct mq_client_subscription *subscription, uint64_t token);
 void mq_amqp_client_unsubscribe(struct mq_client *client, uint32_t id, const char *durable_name,
                                 uint64_t token);
+void mq_amqp_client_forget(struct mq_client *client, uint32_t id);
 void mq_amqp_client_settle(struct mq_client *client, const struct mq_client_settlement *settlement,
                            uint32_t transaction, uint64_t token);
 bool mq_amqp_client_confirms(struct mq_client *client,

@@ -90,7 +90,7 @@ void mq_client_connected(struct mq_client *client, struct mq_slice server_name, 
     client->connected = true;
     client->beat_ns = beat_ns;
     client->silence_max_ns = silence_max_ns << client->options.silence_doublings;
-    mq_timer_start(&client->tick, client->received_ns + beat_ns);
+    mq_timer_start(&client->tick, beat_ns ? client->received_ns + beat_ns : MQ_NEVER);
     client->options.handler->connected(client->options.context, server_name);
 }
 

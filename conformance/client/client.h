@@ -16,7 +16,7 @@
 enum mq_parting { MQ_WENT_AWAY, MQ_FELL_SILENT, MQ_SAID_WHY };
 
 struct mq_client_message {
-    /* An address of no kind is a temporary queue of someone else's, as this protocol showed it. */
+    /* An address of no kind, as each has on arrival, is spelled as this protocol showed it. */
     struct mq_address destination, reply_to;
     struct mq_slice correlation_id, group;
     struct mq_slice properties; /* packed; on arrival, with whatever the broker added */
@@ -117,8 +117,8 @@ struct mq_client_options {
         uint64_t run;
         uint32_t number;
     } identity;
-    const char *client_id; /* NULL for none */
-    int64_t heartbeat_ns;
+    const char *client_id;      /* NULL for none */
+    int64_t heartbeat_ns;       /* in OpenWire, 0 for none */
     int64_t patience_ns;        /* for the greeting */
     unsigned silence_doublings; /* of how long it bears the broker's silence */
     struct mq_openwire_wishes openwire;
@@ -131,6 +131,8 @@ struct mq_client_options {
     struct mq_tap *tap;  /* may be NULL */
     uint32_t client_row; /* by which that knows it */
     const struct mq_client_handler *handler;
+    /* May be NULL. Takes the place of `closed` for a refusal that the connection can survive. */
+    void (*refused)(void *context, const char *reason, uint64_t token);
     void *context;
 };
 
@@ -177,6 +179,9 @@ struct mq_client_calls {
     /* A `durable_name` also deletes that subscription. */
     void (*unsubscribe)(struct mq_client *client, uint32_t id, const char *durable_name,
                         uint64_t token);
+    /* Frees what is kept of a subscription that was refused, or whose end was answered. It must not
+     * be named again. NULL if nothing is kept. */
+    void (*forget)(struct mq_client *client, uint32_t id);
     void (*settle)(struct mq_client *client, const struct mq_client_settlement *settlement,
                    uint32_t transaction, uint64_t token);
     /* Whether the broker can be asked to answer that settlement. NULL if it always can. */

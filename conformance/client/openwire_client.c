@@ -186,6 +186,14 @@ static void unsubscribe(struct mq_client *client, uint32_t id, const char *durab
     }
 }
 
+static void forget(struct mq_client *client, uint32_t id)
+{
+    struct openwire_client *self = openwire_of(client);
+    struct consumer *consumer = find_consumer(self, id);
+    free(consumer->destination);
+    *consumer = self->consumers.items[--self->consumers.count];
+}
+
 static void settle(struct mq_client *client, const struct mq_client_settlement *settlement,
                    uint32_t transaction, uint64_t token)
 {
@@ -333,7 +341,14 @@ static void on_exception(struct openwire_client *self, struct mq_openwire_except
                          uint64_t token)
 {
     struct mq_slice text = exception.text.size ? exception.text : exception.class_name;
-    mq_client_fail(&self->client, token, "the broker said: %.*s", MQ_SHOW(text));
+    const struct mq_client_options *options = &self->client.options;
+    struct mq_error reason;
+    mq_error_set(&reason, "the broker said: %.*s", MQ_SHOW(text));
+    if (token && options->refused) {
+        options->refused(options->context, reason.message, token);
+    } else {
+        mq_client_fail(&self->client, token, "%s", reason.message);
+    }
 }
 
 /* The number of one of our own branches, or 0. */
@@ -446,11 +461,11 @@ static void fini(struct mq_client *client)
 
 const struct mq_client_calls mq_openwire_client_calls = {
     .is_typed = true,
-
     .replays = true,
     .send = send_message,
     .subscribe = subscribe,
     .unsubscribe = unsubscribe,
+    .forget = forget,
     .settle = settle,
     .transact = transact,
     .probe = mq_client_probe_by_transaction,

@@ -7,6 +7,11 @@ struct handle_head {
     uint16_t has_producer, has_text;
 };
 
+static const uint8_t types[] = {[MQ_ADDRESS_QUEUE] = MQ_OPENWIRE_QUEUE,
+                                [MQ_ADDRESS_TOPIC] = MQ_OPENWIRE_TOPIC,
+                                [MQ_ADDRESS_TEMPORARY] = MQ_OPENWIRE_TEMPORARY_QUEUE,
+                                [MQ_ADDRESS_TEMPORARY_TOPIC] = MQ_OPENWIRE_TEMPORARY_TOPIC};
+
 void mq_openwire_scratch_fini(struct mq_openwire_scratch *rooms)
 {
     struct mq_buffer *buffers[] = {&rooms->to.name,    &rooms->reply_to.name, &rooms->packed,
@@ -21,13 +26,10 @@ const struct mq_openwire_destination *mq_openwire_place(struct mq_openwire_place
                                                         struct mq_address address,
                                                         struct mq_slice connection)
 {
-    static const uint8_t types[] = {[MQ_ADDRESS_NONE] = MQ_OPENWIRE_TEMPORARY_QUEUE,
-                                    [MQ_ADDRESS_QUEUE] = MQ_OPENWIRE_QUEUE,
-                                    [MQ_ADDRESS_TOPIC] = MQ_OPENWIRE_TOPIC,
-                                    [MQ_ADDRESS_TEMPORARY] = MQ_OPENWIRE_TEMPORARY_QUEUE,
-                                    [MQ_ADDRESS_TEMPORARY_TOPIC] = MQ_OPENWIRE_TEMPORARY_TOPIC};
+    bool is_our_temporary = mq_address_is_temporary(address);
+    address = address.kind ? address : mq_address_parse(address.name, MQ_ADDRESS_TEMPORARY);
     room->destination = (struct mq_openwire_destination){types[address.kind], address.name};
-    if (address.kind >= MQ_ADDRESS_TEMPORARY) {
+    if (is_our_temporary) {
         room->name.size = 0;
         mq_buffer_add_slice(&room->name, connection);
         mq_buffer_add_byte(&room->name, ':');
@@ -106,6 +108,20 @@ const struct mq_openwire_message_id *mq_openwire_handle_read(struct mq_slice han
     return &room->id;
 }
 
+/* With the prefix of its kind, which mq_openwire_place reads back. */
+static struct mq_slice show(const struct mq_openwire_destination *destination,
+                            struct mq_buffer *room)
+{
+    room->size = 0;
+    for (int kind = MQ_ADDRESS_QUEUE; destination && kind < MQ_ADDRESS_KINDS; kind++) {
+        if (types[kind] == destination->type) {
+            mq_buffer_add_text(room, mq_address_prefix(kind));
+            mq_buffer_add_slice(room, destination->name);
+        }
+    }
+    return mq_buffer_slice(room);
+}
+
 bool mq_openwire_take(struct mq_openwire_scratch *rooms,
                       const struct mq_openwire_message_dispatch *dispatch,
                       struct mq_client_message *message, struct mq_error *error)
@@ -122,7 +138,7 @@ bool mq_openwire_take(struct mq_openwire_scratch *rooms,
         return false;
     }
     *message = (struct mq_client_message){
-        .reply_to = {MQ_ADDRESS_NONE, wire->reply_to ? wire->reply_to->name : MQ_SLICE("")},
+        .reply_to = {MQ_ADDRESS_NONE, show(wire->reply_to, &rooms->reply_to.name)},
         .correlation_id = wire->correlation_id,
         .properties = mq_buffer_slice(&rooms->packed),
         .body = body,

@@ -22,7 +22,7 @@ struct rest_client {
     struct mq_http_parser parser;
     MQ_ARRAY(struct request) requests;
     MQ_ARRAY(struct source) sources;
-    struct mq_buffer properties, name, value, reply_to;
+    struct mq_buffer properties, name, value, reply_to, correlation_id;
 };
 
 static struct rest_client *rest_of(struct mq_client *client)
@@ -169,6 +169,14 @@ static void unsubscribe(struct mq_client *client, uint32_t id, const char *durab
     put_unsubscribe(client, mq_buffer_slice(&source->query), token);
 }
 
+static void forget(struct mq_client *client, uint32_t id)
+{
+    struct rest_client *rest = rest_of(client);
+    struct source *source = find_source(rest, id);
+    mq_buffer_fini(&source->query);
+    *source = rest->sources.items[--rest->sources.count];
+}
+
 /* Ending a subscription that nobody has is the one request that changes nothing. */
 static void probe(struct mq_client *client, bool barrier, uint64_t token)
 {
@@ -219,9 +227,11 @@ static void on_message(struct rest_client *rest, uint32_t subscription)
                               mq_value_text(decoded(header->value, &rest->value)));
         }
     }
+    struct mq_slice correlation_id = mq_http_find(response, "JMSCorrelationID");
     struct mq_client_message message = {
         .reply_to.name = decoded(mq_http_find(response, "JMSReplyTo"), &rest->reply_to),
-        .correlation_id = mq_http_find(response, "JMSCorrelationID"),
+        .correlation_id =
+            correlation_id.data ? decoded(correlation_id, &rest->correlation_id) : correlation_id,
         .properties = mq_buffer_slice(&rest->properties),
         .body = response->body,
         .priority = (int)MQ_MIN(priority, 255),
@@ -316,6 +326,7 @@ static void fini(struct mq_client *client)
     mq_buffer_fini(&rest->name);
     mq_buffer_fini(&rest->value);
     mq_buffer_fini(&rest->reply_to);
+    mq_buffer_fini(&rest->correlation_id);
 }
 
 const struct mq_client_calls mq_rest_client_calls = {
@@ -327,6 +338,7 @@ const struct mq_client_calls mq_rest_client_calls = {
     .send = send_message,
     .subscribe = subscribe,
     .unsubscribe = unsubscribe,
+    .forget = forget,
     .pull = pull,
     .probe = probe,
     .disconnect = disconnect,
