@@ -66,13 +66,34 @@ void mq_home_claim(struct mq_network *network, struct mq_claim *claim)
              MQ_MAX(latest + 1, (uint64_t)mq_env_wall_ns(network->core->env)));
 }
 
-/* Without a home, its subscriber has ended it there. Returns whether it is still here. */
-static bool hand_over(struct mq_queue *subscription, const struct mq_home *home)
+/* Such a site has no proxies, so its advert is read. */
+static bool is_claimed_out_of_reach(struct mq_network *network, uint64_t id)
+{
+    MQ_MAP_EACH(struct mq_site, site, &network->sites)
+    {
+        struct mq_slice rest = site->advert.demands;
+        struct mq_dated_claim claim;
+        for (struct mq_demand demand; !site->via && mq_demand_next(&rest, &demand);) {
+            if (demand.terms.kind == MQ_DEMAND_CLAIM &&
+                mq_frame_take(&demand.selector, &claim, sizeof claim) && claim.id == id) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* If nobody claims it, its subscriber has ended it. Returns whether it is still here. */
+static bool hand_over(struct mq_network *network, struct mq_queue *subscription,
+                      const struct mq_home *home)
 {
     const struct mq_tap *tap = MQ_LINKED(subscription->taps.first, struct mq_tap, in_queue);
     struct mq_session *session = tap ? tap->consumer->session : NULL;
     if (tap && !tap->consumer->is_proxy) {
         mq_session_evict(session, "its durable subscription has moved to another broker");
+    } else if (!home && subscription->backlog.count &&
+               is_claimed_out_of_reach(network, subscription->claim->id)) {
+        mq_claim_recall(subscription);
     } else if (!home || !subscription->backlog.count) {
         mq_claim_recall(subscription);
         mq_queue_destroy(subscription);
@@ -105,7 +126,7 @@ bool mq_homes_review(struct mq_network *network)
             set_date(core, claim, 0);
         }
         if (!claim->date) {
-            is_moving |= hand_over(claim->subscription, home);
+            is_moving |= hand_over(network, claim->subscription, home);
         }
     }
     MQ_MAP_EACH(struct mq_paper, paper, &core->papers)

@@ -164,6 +164,27 @@ def test_a_durable_subscription_moves_with_its_subscriber_and_ends_everywhere(ne
     assert subscriber(c).bodies() == []
 
 
+def test_a_backlog_that_is_to_move_waits_while_no_link_leads_to_its_new_home(network):
+    a, b, c = network.start("a=b b=c")
+
+    def subscriber(broker):
+        return broker.connect(headers={"client-id": "me"}).subscribe("/topic/t", durable="d")
+    subscriber(c)
+    c.connect().send("/topic/t", *range(5), persistent="true")
+    cross(a, c)
+    c.stop()
+    subscriber(a)
+    cross(b, a)
+    a.stop()
+    cross(c.restart(), b)
+    for duplex in ("false", "true"):
+        a.stop()
+        a.start(f"name: a\nlinks: [{{to: '{b.url('tcp')}', duplex: {duplex}}}]")
+        cross(a, c)
+        cross(c, b)
+    assert sorted(take(subscriber(a), 5)) == numbers(5)
+
+
 def test_a_new_store_under_an_old_name_ends_what_was_kept_for_that_broker(network):
     a, b = network.start("a=b")
     b.connect(headers={"client-id": "me"}).subscribe("/topic/t", durable="d")
