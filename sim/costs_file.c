@@ -117,13 +117,14 @@ static bool read_spread(const struct mq_node *node, struct mq_spread *spread,
     return ok;
 }
 
-static bool read_processor(const struct processor_keys *keys, struct mq_processor_costs *costs,
-                           struct mq_error *error)
+static bool read_processor(const struct mq_node *node, const struct processor_keys *keys,
+                           struct mq_processor_costs *costs, struct mq_error *error)
 {
     *costs = keys->costs;
     return read_spread(keys->stall, &costs->stall, error) &&
            (!costs->stall_every_ns || costs->stall_every_ns >= 1000 ||
-            MQ_FAIL(error, "'stall_every' is 0s for never, or at least 1us"));
+            MQ_NODE_FAIL(mq_node_get(node, "stall_every"), error,
+                         "'stall_every' is 0s for never, or at least 1us"));
 }
 
 static bool read_batch(const struct mq_node *node, double *batch, struct mq_error *error)
@@ -159,8 +160,8 @@ static bool read_costs(const struct mq_node *root, struct mq_costs *costs, struc
     costs->new_file_ns = keys.disk.new_file_ns;
     costs->round_trip_ns = keys.network.round_trip_ns;
     costs->link_bandwidth = keys.network.bandwidth;
-    return read_processor(&keys.broker, &costs->broker, error) &&
-           read_processor(&keys.clients, &costs->clients, error) &&
+    return read_processor(mq_node_get(root, "broker"), &keys.broker, &costs->broker, error) &&
+           read_processor(mq_node_get(root, "clients"), &keys.clients, &costs->clients, error) &&
            read_spread(keys.disk.sync, &costs->sync, error) &&
            read_batch(keys.disk.batch, &costs->batch, error) &&
            read_batch(keys.disk.connection_batch, &costs->connection_batch, error);

@@ -1,7 +1,6 @@
 #include "sim/network.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

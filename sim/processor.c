@@ -142,9 +142,6 @@ void mq_processor_read(struct mq_env *env, size_t frame_count, size_t size_bytes
 
 int64_t mq_processor_write(struct mq_env *env, bool is_first, size_t frame_count, size_t size_bytes)
 {
-    if (!env->process.runner) {
-        return 0;
-    }
     struct mq_processor *processor = MQ_OWNER(env->process.runner, struct mq_processor, runner);
     return charge_bytes(processor, is_first ? processor->costs.write_ns : 0, frame_count,
                         size_bytes);

@@ -33,9 +33,11 @@ void mq_processor_fini(struct mq_processor *processor);
  * it. */
 void mq_processor_adopt(struct mq_processor *processor, struct mq_env *env, bool serves_disk);
 
-/* Each charges a call on a socket to the program's processor, if it has one. */
+/* Charges a read of a socket to the program's processor, if it has one. */
 void mq_processor_read(struct mq_env *env, size_t frame_count, size_t size_bytes);
-/* A write is charged in parts, of which the first makes the call. Returns when the part is out. */
+
+/* Needs a processor. A write is charged in parts, of which the first makes the call. Returns when
+ * the part is out. */
 int64_t mq_processor_write(struct mq_env *env, bool is_first, size_t frame_count,
                            size_t size_bytes);
 

@@ -104,6 +104,9 @@ static void pay_for_writing(struct end *end)
         MQ_MIN(end->unwritten_count, end->pieces.count - end->flying_count - end->moving_count);
     size_t first = end->pieces.count - count;
     end->unwritten_count = 0;
+    if (!end->stream.env->process.runner) {
+        return;
+    }
     for (size_t from = first, until = first; from < end->pieces.count;) {
         size_t size = 0;
         while (until < end->pieces.count && size < TRANSFER_BYTES_MAX) {

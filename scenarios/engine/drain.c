@@ -23,8 +23,7 @@ struct mq_drain {
     struct mq_timer poll;
     int64_t script_end_ns, heartbeat_ns;
     int64_t settled_ns; /* the brokers have got over the last fault */
-    int64_t
-        linger_ns; /* the longest that a broker keeps a silenced client, beyond its heart-beats */
+    int64_t linger_ns;  /* how long a broker keeps a silenced client, beyond its heart-beats */
     bool has_ghosts;
     enum step step;
     int64_t step_began_ns, quiet_began_ns, quiet_until_ns;

@@ -2,15 +2,13 @@
 
 #include <math.h>
 
+#include "broker/base/link_times.h"
 #include "scenarios/engine/stores.h"
 
 #define SPREAD_NS MQ_SECOND
-#define REDIAL_NS (500 * MQ_MS)
-#define SILENCE_NS (5 * MQ_SECOND) /* after which a link is given up */
 
 enum {
-    SYNCS_PER_STORE =
-        16, /* that a batch may wait for, as when a segment is begun and one compacted */
+    SYNCS_PER_STORE = 16,   /* that a batch may wait for, around a new segment and a compaction */
     TRIPS_PER_LINK = 8,     /* one way, to connect, greet, ask and be answered */
     HEAD_BYTES = 256,       /* that travel with a body */
     BUFFER_BYTES = 1 << 20, /* of messages that news of demand may have to wait behind */
@@ -50,14 +48,14 @@ void mq_linkage_declare(struct mq_run *run)
 
 int64_t mq_linkage_warm_up_ns(const struct mq_run *run)
 {
-    return REDIAL_NS + run->recording.history.claims.spread_ns;
+    return MQ_LINK_REDIAL_NS + run->recording.history.claims.spread_ns;
 }
 
 static void disrupt(struct mq_run *run, uint32_t store, int64_t from_ns, int64_t until_ns)
 {
     if (mq_run_has_links(run)) {
         MQ_PUSH(mq_run_history(run)->disruptions) = (struct mq_past_outage){
-            store, from_ns, until_ns == MQ_NEVER ? MQ_NEVER : until_ns + REDIAL_NS};
+            store, from_ns, until_ns == MQ_NEVER ? MQ_NEVER : until_ns + MQ_LINK_REDIAL_NS};
     }
 }
 
@@ -65,7 +63,7 @@ static void disrupt(struct mq_run *run, uint32_t store, int64_t from_ns, int64_t
 static int64_t mended_ns(const struct mq_run *run, const struct mq_fault_plan *fault)
 {
     int64_t noticed_ns = mq_fault_latest_ns(fault) + 2 * fault->latency_ns +
-                         (fault->kind > MQ_FAULT_CRASH ? SILENCE_NS : 0);
+                         (fault->kind > MQ_FAULT_CRASH ? MQ_LINK_SILENCE_NS : 0);
     if (fault->until_ns != MQ_NEVER || fault->kind == MQ_FAULT_SLOW) {
         return noticed_ns;
     }

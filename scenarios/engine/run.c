@@ -120,7 +120,6 @@ void mq_run_client_ready(struct mq_run *run)
 void mq_run_finish(struct mq_run *run)
 {
     if (run->phase != MQ_FINISHED) {
-
         run->phase = MQ_FINISHED;
         mq_run_history(run)->ended_ns = mq_run_now_ns(run);
         run->target->finish(run->target);
