@@ -29,15 +29,31 @@ def test_the_bundled_scenarios_pass_in_simulation(run, name):
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 @pytest.mark.parametrize("name", BUNDLED)
 def test_the_bundled_scenarios_hold_on_real_processes(tmp_path, name, protocol):
-    """All but their bounds on speed, which would judge this machine's load."""
+    """All but what would judge this machine's load: bounds on speed, and an overtaking that needs
+    the overtaken message to be reached before it expires. The next test has one that can wait."""
     done = mqlab("run", name, "--on", "native", "--set", f"protocol={protocol}", "--out", "out",
                  "--json", cwd=tmp_path)
     result = json.loads(done.stdout)
     assert {check["verdict"] for check in result["checks"].values()} <= {"pass", "not_exercised"}
     unmet = [each["expected"] for each in result["expectations"] if each["verdict"] != "pass"]
-    assert all(re.search("latency|backlog|/s", expected) for expected in unmet), unmet
+    assert all(re.search("latency|backlog|/s|priority.overtake", expected) for expected in unmet), unmet
     assert done.returncode == int(bool(unmet)) and "mqlabd" not in result["summary"]
     assert result["skipped_faults"] == [] and not list((tmp_path / "out").glob("brokers-*"))
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_urgent_messages_overtake_on_real_processes(run, protocol):
+    """The worker needs two round trips for what takes the sender one, so a backlog must form."""
+    run(f"""
+defaults: {{protocol: {protocol}}}
+clients:
+  shop: {{send: {{to: queue/q, messages: 60, window: 1, priority: [1, 7], persistent: false}}}}
+  worker:
+    start: 200ms
+    receive: {{from: queue/q, prefetch: 1, work: 10ms}}
+    forward: {{to: queue/r}}
+expect: {{witnessed: priority_overtake}}
+""", "--on", "native")
 
 
 @pytest.mark.parametrize("ack, protocol", [
