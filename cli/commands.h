@@ -8,7 +8,7 @@
 // clang-format off
 #define MQ_EACH_COMMAND(X) \
     X(run) X(why) X(explore) X(merge) X(check) X(conform) X(compare) X(plan) X(calibrate) \
-    X(validate) X(list) X(learn) X(new)
+    X(validate) X(list) X(learn) X(new) X(schema)
 // clang-format on
 
 #define MQ_DECLARE_COMMAND(name)                                                                   \

@@ -6,6 +6,11 @@
 #include "broker/base/suggest.h"
 #include "broker/base/units.h"
 
+const struct mq_form mq_any_form = {
+    .name = "anything", .value = MQ_SINGLE(TEXT), .items = &mq_any_form, .named = &mq_any_form};
+const struct mq_form mq_text_form = {.value = MQ_SINGLE(TEXT)};
+const struct mq_form mq_texts_form = {.name = "texts", .value = MQ_SINGLE(TEXT), .or_list = true};
+
 bool mq_node_expect(const struct mq_node *node, enum mq_node_kind kind, const char *what,
                     struct mq_error *error)
 {

@@ -20,6 +20,21 @@ enum mq_field_type {
     MQ_FIELD_NODE,      /* const struct mq_node *, for the caller to read */
 };
 
+/* How a value that its caller reads may be written. Each member that is given adds a way. The
+ * schema is made from these, so they point at the very tables and words that the caller reads by.
+ */
+struct mq_form {
+    const char *name;             /* for one that several keys share, or NULL */
+    const struct mq_field *value; /* a single value */
+    const struct mq_form *items;  /* a list of these */
+    const struct mq_field *keys;  /* a map with these keys... */
+    const struct mq_form *base;   /* ...and the other keys of this, */
+    const char *const *except;    /* ...but for these */
+    const struct mq_form *named;  /* a map from names to these... */
+    const char *const *names;     /* ...which are the user's own if this is NULL */
+    bool or_list;                 /* a list of values of this form will do too */
+};
+
 struct mq_field {
     const char *key; /* NULL ends a table */
     enum mq_field_type type;
@@ -28,7 +43,14 @@ struct mq_field {
     double least, most; /* of a quantity; a `most` of 0 means no bound */
     const char *const *choices;
     const struct mq_field *fields;
+    const struct mq_form *form; /* of a node */
 };
+
+/* For tables at file scope. */
+#define MQ_FORM(...) (&(const struct mq_form){__VA_ARGS__})
+#define MQ_SINGLE(...) (&(const struct mq_field){.type = MQ_FIELD_##__VA_ARGS__})
+
+extern const struct mq_form mq_any_form, mq_text_form, mq_texts_form; /* the last: one or a list */
 
 #define MQ_FIELD(name, kind, owner, member)                                                        \
     .key = (name), .type = MQ_FIELD_##kind, .offset = offsetof(owner, member)

@@ -1,7 +1,6 @@
 #include "broker/base/settings.h"
 
 #include "broker/base/address.h"
-#include "broker/base/fields.h"
 #include "broker/base/loop.h"
 
 static const char *const sync_words[] = {"always", "never", NULL};
@@ -47,8 +46,10 @@ static const struct mq_field broker_fields[] = {
     {MQ_FIELD("store", TEXT, struct mq_settings, store)},
     {MQ_FIELD("lease", DURATION, struct mq_settings, lease_ns), .least = 1e8, .most = 3600e9},
     {MQ_FIELD("sync", CHOICE, struct mq_settings, sync), .choices = sync_words},
-    {MQ_FIELD("queues", NODE, struct mq_settings, queues.node)},
-    {MQ_FIELD("topics", NODE, struct mq_settings, topics.node)},
+    {MQ_FIELD("queues", NODE, struct mq_settings, queues.node),
+     .form = MQ_FORM(.named = MQ_FORM(.keys = queue_fields))},
+    {MQ_FIELD("topics", NODE, struct mq_settings, topics.node),
+     .form = MQ_FORM(.named = MQ_FORM(.keys = topic_fields))},
     {MQ_FIELD("memory", SIZE, struct mq_settings, memory_bytes), .least = 0x1p16},
     {MQ_FIELD("page_after", SIZE, struct mq_settings, page_after_bytes)},
     {MQ_FIELD("page_file_size", SIZE, struct mq_settings, page_file_bytes), .least = 1024,
@@ -60,18 +61,20 @@ static const struct mq_field broker_fields[] = {
     {MQ_FIELD("users", NODE, struct mq_settings, users.node)},
     {MQ_FIELD("anonymous", NODE, struct mq_settings, users.anonymous_node)},
     {MQ_FIELD("tls", MAP, struct mq_settings, tls), .fields = tls_fields},
-    {MQ_FIELD("origins", NODE, struct mq_settings, origins)},
+    {MQ_FIELD("origins", NODE, struct mq_settings, origins), .form = &mq_texts_form},
     {MQ_FIELD("http", MAP, struct mq_settings, http), .fields = http_fields},
     {MQ_FIELD("segment_size", SIZE, struct mq_settings, segment_bytes), .least = 4096,
      .most = 0x1p30},
     {MQ_FIELD("resend_window", DURATION, struct mq_settings, resend_window_ns), .least = 1e6},
     {MQ_FIELD("resend_ids", NUMBER, struct mq_settings, resend_window_count), .least = 1,
      .most = 1e8},
-    {MQ_FIELD("host", NODE, struct mq_settings, host)},
+    {MQ_FIELD("host", NODE, struct mq_settings, host), .form = &mq_texts_form},
     {MQ_FIELD("bandwidth", BANDWIDTH, struct mq_settings, bandwidth)},
     {MQ_FIELD("disk", MAP, struct mq_settings, disk), .fields = disk_fields},
     {0},
 };
+
+const struct mq_form mq_settings_form = {.keys = broker_fields};
 
 static const struct mq_queue_settings default_queue = {.dead_letter = MQ_DEFAULT_DEAD_LETTER};
 

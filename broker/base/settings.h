@@ -3,7 +3,7 @@
 #ifndef MQ_BASE_SETTINGS_H
 #define MQ_BASE_SETTINGS_H
 
-#include "broker/base/document.h"
+#include "broker/base/fields.h"
 #include "broker/base/url.h"
 #include "broker/base/users.h"
 
@@ -61,6 +61,8 @@ struct mq_settings {
     double bandwidth;           /* of its link; 0 if not given */
     struct mq_disk_settings disk;
 };
+
+extern const struct mq_form mq_settings_form;
 
 /* Fills in the defaults, then whatever `node` gives; it may be NULL. The settings borrow from the
  * node's document, and need mq_settings_fini even after a failure. */

@@ -5,7 +5,7 @@
 
 #include "broker/base/suggest.h"
 
-const char *const mq_protocol_names[] = {"stomp", "openwire", "mqtt", "amqp", "rest", NULL};
+const char *const mq_protocol_names[] = {MQ_PROTOCOL_WORDS, NULL};
 
 /* ActiveMQ's spellings and ports come first, each protocol's plain one at its own index. */
 static const struct scheme {

@@ -14,6 +14,7 @@ enum mq_protocol {
 };
 
 /* Indexed by mq_protocol, and ended by NULL. */
+#define MQ_PROTOCOL_WORDS "stomp", "openwire", "mqtt", "amqp", "rest"
 extern const char *const mq_protocol_names[];
 
 struct mq_url {

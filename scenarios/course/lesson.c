@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-#include "broker/base/fields.h"
 #include "broker/base/suggest.h"
 #include "scenarios/engine/expect.h"
+#include "scenarios/engine/load.h"
 
 struct lesson_keys {
     const struct mq_node *title, *scene, *question, *choices, *answer, *because;
@@ -14,24 +14,32 @@ struct lesson_keys {
 };
 
 static const struct mq_field change_fields[] = {
-    {MQ_FIELD("try", NODE, struct change_keys, invitation), .required = true},
-    {MQ_FIELD("set", NODE, struct change_keys, setting), .required = true},
-    {MQ_FIELD("expect", NODE, struct change_keys, expect), .required = true},
-    {MQ_FIELD("because", NODE, struct change_keys, because), .required = true},
+    {MQ_FIELD("try", NODE, struct change_keys, invitation), .form = &mq_text_form,
+     .required = true},
+    {MQ_FIELD("set", NODE, struct change_keys, setting), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("expect", NODE, struct change_keys, expect), .form = &mq_expect_form,
+     .required = true},
+    {MQ_FIELD("because", NODE, struct change_keys, because), .form = &mq_text_form,
+     .required = true},
     {0},
 };
 
 static const struct mq_field lesson_fields[] = {
-    {MQ_FIELD("title", NODE, struct lesson_keys, title), .required = true},
-    {MQ_FIELD("scene", NODE, struct lesson_keys, scene), .required = true},
-    {MQ_FIELD("question", NODE, struct lesson_keys, question), .required = true},
-    {MQ_FIELD("choices", NODE, struct lesson_keys, choices), .required = true},
-    {MQ_FIELD("answer", NODE, struct lesson_keys, answer), .required = true},
-    {MQ_FIELD("because", NODE, struct lesson_keys, because), .required = true},
+    {MQ_FIELD("title", NODE, struct lesson_keys, title), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("scene", NODE, struct lesson_keys, scene), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("question", NODE, struct lesson_keys, question), .form = &mq_text_form,
+     .required = true},
+    {MQ_FIELD("choices", NODE, struct lesson_keys, choices),
+     .form = MQ_FORM(.items = &mq_text_form), .required = true},
+    {MQ_FIELD("answer", NODE, struct lesson_keys, answer), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("because", NODE, struct lesson_keys, because), .form = &mq_text_form,
+     .required = true},
     {MQ_FIELD("change", MAP, struct lesson_keys, change), .fields = change_fields,
      .required = true},
     {0},
 };
+
+const struct mq_form mq_lesson_form = {.keys = lesson_fields};
 
 struct reading {
     struct mq_scenario *scenario;

@@ -20,6 +20,8 @@ struct mq_lesson {
     const char *because; /* for the claims that it has, with {names} where their figures go */
 };
 
+extern const struct mq_form mq_lesson_form;
+
 bool mq_lesson_read(struct mq_lesson *lesson, struct mq_scenario *scenario, struct mq_error *error);
 
 /* Takes "b", "B", "b)" or "2". */

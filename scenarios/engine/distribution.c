@@ -7,6 +7,45 @@
 
 #define VALUE_MAX 1e17
 
+const struct mq_form mq_range_form = {
+    .name = "range", .value = MQ_SINGLE(DURATION), .items = MQ_FORM(.value = MQ_SINGLE(DURATION))};
+
+/* These tables say durations; the reader of a size puts its own type in their place. */
+static const struct mq_field normal_fields[] = {
+    {MQ_FIELD("mean", DURATION, struct mq_distribution, first), .required = true, .least = 1},
+    {MQ_FIELD("deviation", DURATION, struct mq_distribution, second), .required = true},
+    {0},
+};
+
+static const struct mq_field pareto_fields[] = {
+    {MQ_FIELD("mean", DURATION, struct mq_distribution, first), .required = true, .least = 1},
+    {MQ_FIELD("shape", FACTOR, struct mq_distribution, tail_index), .required = true},
+    {0},
+};
+
+static const struct mq_field weight_field = {.key = "weight", .type = MQ_FIELD_FACTOR};
+static const struct mq_form amount_form = {.value = MQ_SINGLE(DURATION)};
+
+static const struct mq_field kind_fields[] = {
+    [MQ_FIXED] = {.key = "fixed", .type = MQ_FIELD_DURATION},
+    [MQ_EXPONENTIAL] = {.key = "exponential", .type = MQ_FIELD_DURATION},
+    [MQ_UNIFORM] = {.key = "uniform", .type = MQ_FIELD_NODE, .form = &mq_range_form},
+    [MQ_NORMAL] = {.key = "normal", .type = MQ_FIELD_MAP, .fields = normal_fields},
+    [MQ_LOGNORMAL] = {.key = "lognormal", .type = MQ_FIELD_MAP, .fields = normal_fields},
+    [MQ_PARETO] = {.key = "pareto", .type = MQ_FIELD_MAP, .fields = pareto_fields},
+    [MQ_CHOICE] = {.key = "choice",
+                   .type = MQ_FIELD_NODE,
+                   .form =
+                       MQ_FORM(.items = &amount_form, .named = MQ_FORM(.value = &weight_field))},
+    {.key = "at_most", .type = MQ_FIELD_DURATION},
+    {0},
+};
+
+const struct mq_form mq_distribution_form = {.name = "distribution",
+                                             .value = MQ_SINGLE(DURATION),
+                                             .items = &amount_form,
+                                             .keys = kind_fields};
+
 bool mq_range_split(const struct mq_node *node, struct mq_slice ends[2])
 {
     const char *dots = strstr(node->text, "..");
@@ -53,7 +92,6 @@ static bool read_choices(struct mq_distribution *distribution, const struct mq_n
                          const struct mq_field *field, struct mq_document *document,
                          struct mq_error *error)
 {
-    static const struct mq_field weight_field = {.key = "weight", .type = MQ_FIELD_FACTOR};
     struct mq_choice *choice =
         mq_document_keep(document, mq_alloc((node->children.count + 1) * sizeof *choice));
     double total = 0;
@@ -78,16 +116,11 @@ static bool read_moments(struct mq_distribution *distribution, const struct mq_n
                          const struct mq_field *field, struct mq_error *error)
 {
     bool is_pareto = distribution->kind == MQ_PARETO;
-    struct mq_field fields[] = {
-        {"mean", field->type, true, offsetof(struct mq_distribution, first), .least = 1,
-         .most = field->most},
-        {"deviation", field->type, true, offsetof(struct mq_distribution, second), .most = 0},
-        {0},
-    };
-    if (is_pareto) {
-        fields[1] = (struct mq_field){MQ_FIELD("shape", FACTOR, struct mq_distribution, tail_index),
-                                      .required = true};
-    }
+    struct mq_field fields[MQ_COUNT(normal_fields)];
+    memcpy(fields, kind_fields[distribution->kind].fields, sizeof fields);
+    fields[0].type = field->type;
+    fields[0].most = field->most;
+    fields[1].type = is_pareto ? fields[1].type : field->type;
     if (node->kind != MQ_NODE_MAP) {
         bool is_size = field->type == MQ_FIELD_SIZE;
         return MQ_NODE_FAIL(node, error, "expected {mean: %s, %s}", is_size ? "2KiB" : "2ms",
@@ -104,8 +137,10 @@ static bool read_moments(struct mq_distribution *distribution, const struct mq_n
 static bool read_kind(struct mq_distribution *distribution, const struct mq_node **node,
                       const struct mq_field *field, struct mq_error *error)
 {
-    static const char *const kinds[] = {"fixed",     "exponential", "uniform", "normal",
-                                        "lognormal", "pareto",      "choice",  NULL};
+    const char *kinds[MQ_CHOICE + 2] = {0};
+    for (size_t i = 0; i <= MQ_CHOICE; i++) {
+        kinds[i] = kind_fields[i].key;
+    }
     const struct mq_node *cap = mq_node_get(*node, "at_most");
     if ((*node)->children.count != (cap ? 2 : 1)) {
         bool is_size = field->type == MQ_FIELD_SIZE;

@@ -29,6 +29,8 @@ struct mq_distribution {
     size_t choice_count;
 };
 
+extern const struct mq_form mq_distribution_form, mq_range_form;
+
 /* `field` gives the key, the type (a duration or a size) and the largest value. A value below
  * `least` is raised to it. The document keeps what has to be allocated. */
 bool mq_distribution_read(struct mq_distribution *distribution, const struct mq_node *node,

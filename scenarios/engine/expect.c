@@ -169,7 +169,7 @@ static char *describe_bound(const struct mq_expect_plan *plan)
     case MQ_EXPECT_TALLY:
         return mq_format(
             "%s %s %s %s%s%s", relation(plan), mq_show_count((uint64_t)bound(plan)).text,
-            bound(plan) == 1 ? "message" : "messages", mq_tally_words[plan->index].phrase,
+            bound(plan) == 1 ? "message" : "messages", mq_tally_phrases[plan->index],
             plan->subject_name ? " by " : "", plan->subject_name ? plan->subject_name : "");
     case MQ_EXPECT_WITNESSED:
         return mq_format("%s is witnessed", mq_situation_names[plan->index]);

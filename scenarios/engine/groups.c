@@ -1,18 +1,19 @@
 #include "scenarios/engine/groups.h"
 
-#include "broker/base/fields.h"
+static const struct mq_field plain = {MQ_FIELD("groups", NUMBER, struct mq_groups, count),
+                                      .most = 1e9};
+static const struct mq_field fields[] = {
+    {MQ_FIELD("count", NUMBER, struct mq_groups, count), .required = true, .most = 1e9},
+    {MQ_FIELD("zipf", FACTOR, struct mq_groups, zipf), .most = 10},
+    {MQ_FIELD("hot", NUMBER, struct mq_groups, hot), .least = 1},
+    {MQ_FIELD("share", SHARE, struct mq_groups, hot_share)},
+    {0},
+};
+
+const struct mq_form mq_groups_form = {.name = "groups", .value = &plain, .keys = fields};
 
 bool mq_groups_read(struct mq_groups *groups, const struct mq_node *node, struct mq_error *error)
 {
-    static const struct mq_field plain = {MQ_FIELD("groups", NUMBER, struct mq_groups, count),
-                                          .most = 1e9};
-    static const struct mq_field fields[] = {
-        {MQ_FIELD("count", NUMBER, struct mq_groups, count), .required = true, .most = 1e9},
-        {MQ_FIELD("zipf", FACTOR, struct mq_groups, zipf), .most = 10},
-        {MQ_FIELD("hot", NUMBER, struct mq_groups, hot), .least = 1},
-        {MQ_FIELD("share", SHARE, struct mq_groups, hot_share)},
-        {0},
-    };
     bool has_share = mq_node_get(node, "share");
     *groups = (struct mq_groups){.hot = has_share};
     if (node->kind != MQ_NODE_MAP) {

@@ -2,7 +2,7 @@
 #ifndef MQ_ENGINE_GROUPS_H
 #define MQ_ENGINE_GROUPS_H
 
-#include "broker/base/document.h"
+#include "broker/base/fields.h"
 #include "broker/base/random.h"
 
 struct mq_groups {
@@ -11,6 +11,8 @@ struct mq_groups {
     int64_t hot;   /* the first so many get `hot_share` of the messages; 0 if none is hot */
     double hot_share;
 };
+
+extern const struct mq_form mq_groups_form;
 
 bool mq_groups_read(struct mq_groups *groups, const struct mq_node *node, struct mq_error *error);
 

@@ -31,17 +31,21 @@ static const struct mq_field section_fields[] = {
     {MQ_FIELD("name", TEXT, struct sections, name)},
     {MQ_FIELD("about", TEXT, struct sections, about)},
     {MQ_FIELD("seed", NUMBER, struct sections, seed)},
-    {MQ_FIELD("params", NODE, struct sections, params)},
+    {MQ_FIELD("params", NODE, struct sections, params), .form = MQ_FORM(.named = &mq_any_form)},
     {MQ_FIELD("network", MAP, struct sections, network), .fields = network_fields},
-    {MQ_FIELD("brokers", NODE, struct sections, brokers)},
-    {MQ_FIELD("defaults", NODE, struct sections, defaults)},
-    {MQ_FIELD("clients", NODE, struct sections, clients), .required = true},
-    {MQ_FIELD("timeline", NODE, struct sections, timeline)},
-    {MQ_FIELD("expect", NODE, struct sections, expect)},
-    {MQ_FIELD("lesson", NODE, struct sections, lesson)},
+    {MQ_FIELD("brokers", NODE, struct sections, brokers),
+     .form = MQ_FORM(.named = &mq_broker_form)},
+    {MQ_FIELD("defaults", NODE, struct sections, defaults), .form = &mq_client_form},
+    {MQ_FIELD("clients", NODE, struct sections, clients), .form = MQ_FORM(.named = &mq_client_form),
+     .required = true},
+    {MQ_FIELD("timeline", NODE, struct sections, timeline), .form = &mq_timeline_form},
+    {MQ_FIELD("expect", NODE, struct sections, expect), .form = &mq_expect_form},
+    {MQ_FIELD("lesson", NODE, struct sections, lesson), .form = &mq_any_form},
     {MQ_FIELD("patience", DURATION, struct sections, patience_ns), .least = 1e9},
     {0},
 };
+
+const struct mq_form mq_scenario_form = {.keys = section_fields};
 
 char *mq_place_name(const struct mq_place_plan *place)
 {
@@ -230,6 +234,13 @@ static bool check_queues_are_used(struct mq_loader *loader, const struct mq_node
     return true;
 }
 
+const char *mq_load_path_beside(struct mq_loader *loader, const char *file, const char *path)
+{
+    const char *slash = path[0] == '/' ? NULL : strrchr(file, '/');
+    return mq_document_keep(&loader->scenario->document,
+                            mq_format("%.*s%s", slash ? (int)(slash + 1 - file) : 0, file, path));
+}
+
 static bool load_network(struct mq_loader *loader, const struct mq_node *node,
                          const struct network *network, const char *path)
 {
@@ -247,10 +258,7 @@ static bool load_network(struct mq_loader *loader, const struct mq_node *node,
             node, loader->error,
             "a platform file has its own latencies and bandwidths; give one or the other");
     }
-    const char *slash = network->platform[0] == '/' ? NULL : strrchr(path, '/');
-    scenario->platform_path = mq_document_keep(
-        &scenario->document,
-        mq_format("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, network->platform));
+    scenario->platform_path = mq_load_path_beside(loader, path, network->platform);
     return true;
 }
 

@@ -16,6 +16,11 @@ struct mq_named {
     uint32_t index;
 };
 
+/* How the parts are written. */
+extern const struct mq_form mq_scenario_form, mq_broker_form, mq_client_form, mq_timeline_form,
+    mq_expect_form, mq_send_form, mq_request_form, mq_receive_form, mq_reply_form, mq_forward_form,
+    mq_rate_form;
+
 /* Replaces each $name in the tree by that parameter. */
 bool mq_load_params(struct mq_loader *loader, struct mq_node *root, const char *const *settings,
                     size_t setting_count);
@@ -42,6 +47,9 @@ bool mq_load_address(struct mq_loader *loader, const struct mq_node *node,
                      struct mq_address *address);
 uint32_t mq_load_place(struct mq_loader *loader, struct mq_address address);
 void mq_load_dead_letters(struct mq_loader *loader, const char *name);
+
+/* `path` as `file` means it: relative to its own folder. The scenario keeps the result. */
+const char *mq_load_path_beside(struct mq_loader *loader, const char *file, const char *path);
 
 /* The broker that the node names. `also` is another word that is valid there, or NULL; it yields
  * the count of brokers. */

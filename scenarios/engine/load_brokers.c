@@ -7,6 +7,32 @@
 /* What a standby may have of its own. All else it takes from its primary. */
 static const char *const standby_keys[] = {"standby_of", "host", "bandwidth"};
 
+/* Settings that only mqlabd's own file may have. */
+static const char *const private_keys[] = {"users", "anonymous", "tls", "store", NULL};
+
+struct link_keys {
+    const struct mq_node *to;
+    bool duplex;
+};
+
+static const struct mq_field link_fields[] = {
+    {MQ_FIELD("to", NODE, struct link_keys, to), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("duplex", FLAG, struct link_keys, duplex)},
+    {0},
+};
+
+/* These are taken out, or rewritten, before the settings are read. */
+static const struct mq_field joining_fields[] = {
+    {.key = "standby_of", .type = MQ_FIELD_TEXT},
+    {.key = "links",
+     .type = MQ_FIELD_NODE,
+     .form = MQ_FORM(.name = "links", .keys = link_fields, .or_list = true)},
+    {0},
+};
+
+const struct mq_form mq_broker_form = {
+    .keys = joining_fields, .base = &mq_settings_form, .except = private_keys};
+
 struct mq_crew mq_scenario_crew(const struct mq_scenario *scenario, uint32_t broker)
 {
     uint32_t primary = scenario->brokers.items[broker].primary;
@@ -66,20 +92,21 @@ bool mq_load_broker_name(struct mq_loader *loader, const struct mq_node *node, c
 
 static bool refuse_private_keys(struct mq_loader *loader, const struct mq_node *node)
 {
-    static const char *const private_keys[] = {"users", "anonymous", "tls"};
-    for (size_t i = 0; i < MQ_COUNT(private_keys); i++) {
-        const struct mq_node *given = mq_node_get(node, private_keys[i]);
+    for (const char *const *key = private_keys; *key; key++) {
+        const struct mq_node *given = mq_node_get(node, *key);
+        if (given && strcmp(*key, "store") == 0) {
+            return MQ_NODE_FAIL(given, loader->error,
+                                "a scenario does not choose the store; give it to the run, as in "
+                                "--on native --store postgresql://...");
+        }
         if (given) {
             return MQ_NODE_FAIL(given, loader->error,
                                 "`%s` belongs in mqlabd's configuration file. Start that broker "
                                 "yourself, and give its URL and login to --on",
-                                private_keys[i]);
+                                *key);
         }
     }
-    const struct mq_node *store = mq_node_get(node, "store");
-    return !store || MQ_NODE_FAIL(store, loader->error,
-                                  "a scenario does not choose the store; give it to the run, as in "
-                                  "--on native --store postgresql://...");
+    return true;
 }
 
 static bool is_standby_key(const char *key)
@@ -122,21 +149,13 @@ static bool load_standby(struct mq_loader *loader, struct mq_broker_plan *plan)
 static bool load_link(struct mq_loader *loader, struct mq_broker_plan *plan,
                       const struct mq_node *node)
 {
-    struct keys {
-        const struct mq_node *to;
-        bool duplex;
-    } keys = {0};
-    static const struct mq_field fields[] = {
-        {MQ_FIELD("to", NODE, struct keys, to), .required = true},
-        {MQ_FIELD("duplex", FLAG, struct keys, duplex)},
-        {0},
-    };
+    struct link_keys keys = {0};
     if (node->kind != MQ_NODE_MAP) {
         return MQ_NODE_FAIL(node, loader->error,
                             "a link says where it leads, as in {to: west, duplex: true}");
     }
     struct mq_link_plan link = {.node = node};
-    if (!mq_fields_read(node, fields, &keys, loader->error) ||
+    if (!mq_fields_read(node, link_fields, &keys, loader->error) ||
         !mq_load_broker_name(loader, keys.to, NULL, &link.to)) {
         return false;
     }
@@ -226,8 +245,9 @@ static void resolve_node(struct mq_loader *loader, struct mq_broker_plan *plan,
             MQ_PUSH(node->children) = *pair;
         }
     }
-    mq_node_remove(node, "standby_of");
-    mq_node_remove(node, "links");
+    for (const struct mq_field *field = joining_fields; field->key; field++) {
+        mq_node_remove(node, field->key);
+    }
     MQ_EACH(link, plan->links)
     {
         add_link(loader->scenario, node, link);

@@ -36,24 +36,30 @@ static const struct mq_field mqtt_fields[] = {
     {0},
 };
 
+static const char *const protocol_words[] = {MQ_PROTOCOL_WORDS, "mixed", NULL};
+static const struct mq_form protocol_form = {
+    .name = "protocols", .value = MQ_SINGLE(CHOICE, .choices = protocol_words), .or_list = true};
+
 static const struct mq_field client_fields[] = {
     {MQ_FIELD("count", NUMBER, struct client_keys, count), .least = 1, .most = MQ_CLIENTS_MAX},
-    {MQ_FIELD("protocol", NODE, struct client_keys, plan.protocol_node)},
+    {MQ_FIELD("protocol", NODE, struct client_keys, plan.protocol_node), .form = &protocol_form},
     {MQ_FIELD("mqtt", MAP, struct client_keys, plan.mqtt), .fields = mqtt_fields},
     {MQ_FIELD("openwire", MAP, struct client_keys, plan.openwire), .fields = openwire_fields},
-    {MQ_FIELD("broker", NODE, struct client_keys, broker)},
-    {MQ_FIELD("host", NODE, struct client_keys, plan.host)},
+    {MQ_FIELD("broker", NODE, struct client_keys, broker), .form = &mq_texts_form},
+    {MQ_FIELD("host", NODE, struct client_keys, plan.host), .form = &mq_texts_form},
     {MQ_FIELD("start", DURATION, struct client_keys, plan.start_ns)},
     {MQ_FIELD("stop", DURATION, struct client_keys, plan.stop_ns)},
     {MQ_FIELD("heartbeat", DURATION, struct client_keys, plan.heartbeat_ns), .least = 100e6,
      .most = 86400e9},
-    {MQ_FIELD("send", NODE, struct client_keys, roles.send)},
-    {MQ_FIELD("receive", NODE, struct client_keys, roles.receive)},
-    {MQ_FIELD("forward", NODE, struct client_keys, roles.forward)},
-    {MQ_FIELD("request", NODE, struct client_keys, roles.request)},
-    {MQ_FIELD("reply", NODE, struct client_keys, roles.reply)},
+    {MQ_FIELD("send", NODE, struct client_keys, roles.send), .form = &mq_send_form},
+    {MQ_FIELD("receive", NODE, struct client_keys, roles.receive), .form = &mq_receive_form},
+    {MQ_FIELD("forward", NODE, struct client_keys, roles.forward), .form = &mq_forward_form},
+    {MQ_FIELD("request", NODE, struct client_keys, roles.request), .form = &mq_request_form},
+    {MQ_FIELD("reply", NODE, struct client_keys, roles.reply), .form = &mq_reply_form},
     {0},
 };
+
+const struct mq_form mq_client_form = {.name = "client", .keys = client_fields};
 
 static bool has_broker(const struct mq_client_plan *plan, uint32_t broker)
 {
@@ -103,11 +109,9 @@ static bool load_brokers(struct mq_loader *loader, const struct mq_node *node,
 static bool load_protocols(struct mq_loader *loader, struct mq_client_plan *plan)
 {
     const struct mq_node *node = plan->protocol_node;
-    const char *words[MQ_PROTOCOL_COUNT + 2] = {[MQ_PROTOCOL_COUNT] = "mixed"};
-    memcpy(words, mq_protocol_names, MQ_PROTOCOL_COUNT * sizeof *words);
     for (size_t i = 0; i < MQ_MAX(mq_node_count(node), 1); i++) {
         const struct mq_node *word = mq_node_count(node) ? mq_node_at(node, i) : NULL;
-        int choice = word ? mq_suggest_choose(words, word->text, "protocol", loader->error)
+        int choice = word ? mq_suggest_choose(protocol_words, word->text, "protocol", loader->error)
                           : MQ_PROTOCOL_STOMP;
         if (choice < 0) {
             mq_node_locate(word, loader->error);
@@ -116,7 +120,7 @@ static bool load_protocols(struct mq_loader *loader, struct mq_client_plan *plan
         bool is_old = choice == MQ_PROTOCOL_MQTT && plan->mqtt.version == MQ_WISH_MQTT_3_1_1;
         if (choice < MQ_PROTOCOL_COUNT &&
             !mq_needs_check(plan, mq_needs_lacking(plan, choice),
-                            is_old ? "mqtt 3.1.1" : words[choice], loader->error)) {
+                            is_old ? "mqtt 3.1.1" : protocol_words[choice], loader->error)) {
             return MQ_FAIL(loader->error, "%s; `protocol: mixed` picks those that can",
                            loader->error->message);
         }
@@ -215,7 +219,6 @@ static bool load_client(struct mq_loader *loader, const struct mq_pair *pair,
     }
     return load_brokers(loader, keys.broker, plan) &&
            load_roles(loader, &keys.roles, &defaults->roles, plan) &&
-
            bound_sender(loader, plan, &plan->send, keys.roles.send) &&
            bound_sender(loader, plan, &plan->request, keys.roles.request);
 }

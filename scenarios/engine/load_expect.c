@@ -19,40 +19,42 @@ struct expect_keys {
         MQ_FIELD(name, kind, struct expect_keys, bounds[index])                                    \
     }
 
+static const struct mq_form latency_form = {.value = MQ_SINGLE(DURATION)};
+
 /* In each table the bounds come last, after whatever lies before `latencies`. */
 static const struct mq_field latency_fields[] = {
-    {MQ_FIELD("to", NODE, struct expect_keys, subject), .required = true},
-    {MQ_FIELD("from", NODE, struct expect_keys, from)},
-    {MQ_FIELD("during", NODE, struct expect_keys, during)},
-    {MQ_FIELD("mean", NODE, struct expect_keys, latencies[0])},
-    {MQ_FIELD("p50", NODE, struct expect_keys, latencies[1])},
-    {MQ_FIELD("p90", NODE, struct expect_keys, latencies[2])},
-    {MQ_FIELD("p95", NODE, struct expect_keys, latencies[3])},
-    {MQ_FIELD("p99", NODE, struct expect_keys, latencies[4])},
-    {MQ_FIELD("p999", NODE, struct expect_keys, latencies[5])},
-    {MQ_FIELD("max", NODE, struct expect_keys, latencies[6])},
+    {MQ_FIELD("to", NODE, struct expect_keys, subject), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("from", NODE, struct expect_keys, from), .form = &mq_text_form},
+    {MQ_FIELD("during", NODE, struct expect_keys, during), .form = &mq_range_form},
+    {MQ_FIELD("mean", NODE, struct expect_keys, latencies[0]), .form = &latency_form},
+    {MQ_FIELD("p50", NODE, struct expect_keys, latencies[1]), .form = &latency_form},
+    {MQ_FIELD("p90", NODE, struct expect_keys, latencies[2]), .form = &latency_form},
+    {MQ_FIELD("p95", NODE, struct expect_keys, latencies[3]), .form = &latency_form},
+    {MQ_FIELD("p99", NODE, struct expect_keys, latencies[4]), .form = &latency_form},
+    {MQ_FIELD("p999", NODE, struct expect_keys, latencies[5]), .form = &latency_form},
+    {MQ_FIELD("max", NODE, struct expect_keys, latencies[6]), .form = &latency_form},
     {0},
 };
 static const double quantiles[BOUNDS_MAX] = {-1, 0.5, 0.9, 0.95, 0.99, 0.999, 1};
 
 static const struct mq_field backlog_fields[] = {
-    {MQ_FIELD("of", NODE, struct expect_keys, subject), .required = true},
-    {MQ_FIELD("during", NODE, struct expect_keys, during)},
+    {MQ_FIELD("of", NODE, struct expect_keys, subject), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("during", NODE, struct expect_keys, during), .form = &mq_range_form},
     BOUND("at_most", NUMBER, 0),
     BOUND("at_least", NUMBER, 1),
     {0},
 };
 
 static const struct mq_field throughput_fields[] = {
-    {MQ_FIELD("by", NODE, struct expect_keys, subject), .required = true},
-    {MQ_FIELD("during", NODE, struct expect_keys, during)},
+    {MQ_FIELD("by", NODE, struct expect_keys, subject), .form = &mq_text_form, .required = true},
+    {MQ_FIELD("during", NODE, struct expect_keys, during), .form = &mq_range_form},
     {MQ_FIELD("at_least", RATE, struct expect_keys, rates[0])},
     {MQ_FIELD("at_most", RATE, struct expect_keys, rates[1])},
     {0},
 };
 
 static const struct mq_field received_fields[] = {
-    {MQ_FIELD("by", NODE, struct expect_keys, subject), .required = true},
+    {MQ_FIELD("by", NODE, struct expect_keys, subject), .form = &mq_text_form, .required = true},
     BOUND("exactly", NUMBER, 0),
     BOUND("at_least", NUMBER, 1),
     BOUND("at_most", NUMBER, 2),
@@ -60,8 +62,8 @@ static const struct mq_field received_fields[] = {
 };
 
 static const struct mq_field recovery_fields[] = {
-    {MQ_FIELD("by", NODE, struct expect_keys, subject)},
-    {MQ_FIELD("during", NODE, struct expect_keys, during)},
+    {MQ_FIELD("by", NODE, struct expect_keys, subject), .form = &mq_text_form},
+    {MQ_FIELD("during", NODE, struct expect_keys, during), .form = &mq_range_form},
     BOUND("at_most", DURATION, 0),
     BOUND("at_least", DURATION, 1),
     {0},
@@ -69,12 +71,41 @@ static const struct mq_field recovery_fields[] = {
 
 /* A tally of the whole run takes this from its second row on. */
 static const struct mq_field tally_fields[] = {
-    {MQ_FIELD("by", NODE, struct expect_keys, subject)},
+    {MQ_FIELD("by", NODE, struct expect_keys, subject), .form = &mq_text_form},
     BOUND("exactly", NUMBER, 0),
     BOUND("at_least", NUMBER, 1),
     BOUND("at_most", NUMBER, 2),
     {0},
 };
+
+#define FIGURE(name, table)                                                                        \
+    {                                                                                              \
+        .key = (name), .type = MQ_FIELD_MAP, .fields = (table)                                     \
+    }
+#define WORDS(name, words)                                                                         \
+    {                                                                                              \
+        .key = (name), .type = MQ_FIELD_NODE,                                                      \
+        .form = MQ_FORM(.value = MQ_SINGLE(CHOICE, .choices = (words)), .or_list = true)           \
+    }
+
+/* In the order of the kinds. The tallies, which have keys of their own, leave their row to `as`. */
+static const struct mq_field kind_fields[] = {
+    FIGURE("latency", latency_fields),
+    FIGURE("backlog", backlog_fields),
+    FIGURE("throughput", throughput_fields),
+    FIGURE("received", received_fields),
+    FIGURE("recovery", recovery_fields),
+    [MQ_EXPECT_TALLY] = {.key = "as", .type = MQ_FIELD_TEXT},
+    WORDS("witnessed", mq_situation_names),
+    WORDS("violates", mq_check_names),
+    {0},
+};
+
+const struct mq_form mq_expect_form = {.name = "expect",
+                                       .keys = kind_fields,
+                                       .names = mq_tally_keys,
+                                       .named = MQ_FORM(.name = "tally", .keys = tally_fields),
+                                       .or_list = true};
 
 static bool load_known_place(struct mq_loader *loader, const struct mq_node *node, uint32_t *place)
 {
@@ -151,12 +182,10 @@ static bool load_latency(struct mq_loader *loader, const struct mq_node *node, c
 static bool load_figure(struct mq_loader *loader, struct mq_expect_plan plan,
                         const struct mq_pair *pair)
 {
-    static const struct mq_field *const tables[] = {latency_fields,    backlog_fields,
-                                                    throughput_fields, received_fields,
-                                                    recovery_fields,   tally_fields};
     enum mq_expect_kind kind = plan.kind;
-    const struct mq_field *first =
-        tables[kind] + (kind == MQ_EXPECT_TALLY && plan.index >= MQ_TALLY_LOST);
+    const struct mq_field *first = kind == MQ_EXPECT_TALLY
+                                       ? tally_fields + (plan.index >= MQ_TALLY_LOST)
+                                       : kind_fields[kind].fields;
     struct expect_keys keys = {0};
     if (!mq_node_expect(pair->value, MQ_NODE_MAP, pair->key->text, loader->error) ||
         !mq_fields_read(pair->value, first, &keys, loader->error) ||
@@ -204,12 +233,11 @@ static bool load_figure(struct mq_loader *loader, struct mq_expect_plan plan,
 static bool load_words(struct mq_loader *loader, enum mq_expect_kind kind,
                        const struct mq_node *node)
 {
-    bool situations = kind == MQ_EXPECT_WITNESSED;
-    const char *what = situations ? "situation" : "check";
+    const char *what = kind == MQ_EXPECT_WITNESSED ? "situation" : "check";
     for (size_t i = 0; i < mq_node_count(node); i++) {
         const struct mq_node *word = mq_node_at(node, i);
-        int index = mq_suggest_choose(situations ? mq_situation_names : mq_check_names, word->text,
-                                      what, loader->error);
+        int index = mq_suggest_choose(kind_fields[kind].form->value->choices, word->text, what,
+                                      loader->error);
         if (index < 0) {
             mq_node_locate(word, loader->error);
             return false;
@@ -222,13 +250,11 @@ static bool load_words(struct mq_loader *loader, enum mq_expect_kind kind,
 
 static bool load_kind(struct mq_loader *loader, const struct mq_pair *pair, const char *label)
 {
-    static const char *const kinds[] = {"latency",  "backlog",  "throughput",
-                                        "received", "recovery", [MQ_EXPECT_WITNESSED] = "witnessed",
-                                        "violates"};
     struct mq_suggest suggest = {.typed = mq_slice_of(pair->key->text)};
-    for (uint32_t kind = 0; kind < MQ_COUNT(kinds); kind++) {
-        for (uint32_t i = 0; i < (kinds[kind] ? 1 : MQ_TALLIES); i++) {
-            const char *key = kinds[kind] ? kinds[kind] : mq_tally_words[i].key;
+    for (uint32_t kind = 0; kind_fields[kind].key; kind++) {
+        bool is_tally = kind == MQ_EXPECT_TALLY;
+        for (uint32_t i = 0; i < (is_tally ? MQ_TALLIES : 1); i++) {
+            const char *key = is_tally ? mq_tally_keys[i] : kind_fields[kind].key;
             struct mq_expect_plan plan = {
                 .kind = kind, .label = label, .index = i, .during = MQ_ALWAYS};
             if (strcmp(pair->key->text, key) == 0) {

@@ -23,27 +23,32 @@ static const char *const doubt_words[] = {"resend", "give_up", NULL};
 static const char *const ack_words[] = {"individual", "auto",       "immediate", "dups_ok",
                                         "client",     "transacted", "xa",        NULL};
 
+static const struct mq_field priority_field = {
+    .key = "priority", .type = MQ_FIELD_NUMBER, .most = 9};
+
 /* A plain send starts after the keys that only a request has. */
 enum { REQUEST_ONLY_KEYS = 2 };
 static const struct mq_field request_fields[] = {
-    {MQ_FIELD("reply_to", NODE, struct send_keys, reply_to)},
+    {MQ_FIELD("reply_to", NODE, struct send_keys, reply_to), .form = &mq_text_form},
     {MQ_FIELD("timeout", DURATION, struct send_keys, plan.timeout_ns), .least = 1},
-    {MQ_FIELD("to", NODE, struct send_keys, to)},
+    {MQ_FIELD("to", NODE, struct send_keys, to), .form = &mq_text_form},
     {MQ_FIELD("messages", NUMBER, struct send_keys, plan.messages), .most = MQ_MESSAGES_MAX},
     {MQ_FIELD("for", DURATION, struct send_keys, plan.for_ns)},
-    {MQ_FIELD("rate", NODE, struct send_keys, rate)},
+    {MQ_FIELD("rate", NODE, struct send_keys, rate), .form = &mq_rate_form},
     {MQ_FIELD("arrivals", CHOICE, struct send_keys, plan.arrivals), .choices = arrival_words},
     {MQ_FIELD("burst", NUMBER, struct send_keys, plan.burst), .least = 1, .most = MQ_MESSAGES_MAX},
-    {MQ_FIELD("size", NODE, struct send_keys, size)},
+    {MQ_FIELD("size", NODE, struct send_keys, size), .form = &mq_distribution_form},
     {MQ_FIELD("persistent", FLAG, struct send_keys, plan.persistent)},
     {MQ_FIELD("window", NUMBER, struct send_keys, plan.window), .least = 1,
      .most = MQ_MESSAGES_MAX},
     {MQ_FIELD("confirm", FLAG, struct send_keys, plan.confirm)},
-    {MQ_FIELD("priority", NODE, struct send_keys, priority)},
+    {MQ_FIELD("priority", NODE, struct send_keys, priority),
+     .form = MQ_FORM(.value = &priority_field, .or_list = true)},
     {MQ_FIELD("expires", DURATION, struct send_keys, plan.expires_ns)},
     {MQ_FIELD("delay", DURATION, struct send_keys, plan.delay_ns)},
-    {MQ_FIELD("properties", NODE, struct send_keys, properties)},
-    {MQ_FIELD("groups", NODE, struct send_keys, groups)},
+    {MQ_FIELD("properties", NODE, struct send_keys, properties),
+     .form = MQ_FORM(.named = &mq_texts_form)},
+    {MQ_FIELD("groups", NODE, struct send_keys, groups), .form = &mq_groups_form},
     {MQ_FIELD("close_groups", SHARE, struct send_keys, plan.close_groups)},
     {MQ_FIELD("transaction", NUMBER, struct send_keys, plan.transaction), .most = 1e6},
     {MQ_FIELD("in_doubt", CHOICE, struct send_keys, plan.in_doubt), .choices = doubt_words},
@@ -52,12 +57,12 @@ static const struct mq_field request_fields[] = {
 
 enum { REPLY_ONLY_KEYS = 1 };
 static const struct mq_field reply_fields[] = {
-    {MQ_FIELD("size", NODE, struct receive_keys, size)},
-    {MQ_FIELD("from", NODE, struct receive_keys, from)},
+    {MQ_FIELD("size", NODE, struct receive_keys, size), .form = &mq_distribution_form},
+    {MQ_FIELD("from", NODE, struct receive_keys, from), .form = &mq_text_form},
     {MQ_FIELD("ack", CHOICE, struct receive_keys, plan.ack), .choices = ack_words},
     {MQ_FIELD("prefetch", NUMBER, struct receive_keys, plan.prefetch), .least = 1, .most = 1e9},
-    {MQ_FIELD("work", NODE, struct receive_keys, work)},
-    {MQ_FIELD("selector", NODE, struct receive_keys, selector)},
+    {MQ_FIELD("work", NODE, struct receive_keys, work), .form = &mq_distribution_form},
+    {MQ_FIELD("selector", NODE, struct receive_keys, selector), .form = &mq_text_form},
     {MQ_FIELD("durable", FLAG, struct receive_keys, plan.durable)},
     {MQ_FIELD("exclusive", FLAG, struct receive_keys, plan.exclusive)},
     {MQ_FIELD("idempotent", FLAG, struct receive_keys, plan.idempotent)},
@@ -67,10 +72,16 @@ static const struct mq_field reply_fields[] = {
 };
 
 static const struct mq_field forward_fields[] = {
-    {MQ_FIELD("to", NODE, struct receive_keys, to)},
-    {MQ_FIELD("size", NODE, struct receive_keys, size)},
+    {MQ_FIELD("to", NODE, struct receive_keys, to), .form = &mq_text_form},
+    {MQ_FIELD("size", NODE, struct receive_keys, size), .form = &mq_distribution_form},
     {0},
 };
+
+const struct mq_form mq_request_form = {.keys = request_fields};
+const struct mq_form mq_send_form = {.keys = request_fields + REQUEST_ONLY_KEYS};
+const struct mq_form mq_reply_form = {.keys = reply_fields};
+const struct mq_form mq_receive_form = {.keys = reply_fields + REPLY_ONLY_KEYS};
+const struct mq_form mq_forward_form = {.keys = forward_fields};
 
 /* `role` is where to point if the key is missing. */
 static bool load_place(struct mq_loader *loader, const struct mq_node *role, const char *key,
@@ -95,11 +106,10 @@ static bool load_place(struct mq_loader *loader, const struct mq_node *role, con
 static bool load_priorities(struct mq_loader *loader, const struct mq_node *node,
                             struct mq_send_plan *plan)
 {
-    static const struct mq_field field = {.key = "priority", .type = MQ_FIELD_NUMBER, .most = 9};
     for (size_t i = 0; i < MQ_MAX(mq_node_count(node), 1); i++) {
         int64_t priority = 4;
         if (mq_node_count(node) &&
-            !mq_field_read(mq_node_at(node, i), &field, &priority, loader->error)) {
+            !mq_field_read(mq_node_at(node, i), &priority_field, &priority, loader->error)) {
             return false;
         }
         MQ_PUSH(plan->priorities) = (uint8_t)priority;
@@ -163,13 +173,13 @@ static bool load_size(struct mq_loader *loader, const struct mq_node *node,
 static bool load_traffic(struct mq_loader *loader, const struct send_keys *keys,
                          struct mq_send_plan *plan)
 {
-    static const struct mq_field constant = {.key = "rate", .type = MQ_FIELD_RATE};
     if (!load_size(loader, keys->size, &plan->size) ||
         (keys->groups && !mq_groups_read(&plan->groups, keys->groups, loader->error))) {
         return false;
     }
     if (!keys->rate || keys->rate->kind != MQ_NODE_MAP) {
-        bool ok = !keys->rate || mq_field_read(keys->rate, &constant, &plan->rate, loader->error);
+        bool ok = !keys->rate ||
+                  mq_field_read(keys->rate, mq_rate_form.value, &plan->rate, loader->error);
         plan->arrivals = isinf(plan->rate) ? MQ_ARRIVALS_STEADY : plan->arrivals;
         return ok;
     }
@@ -189,7 +199,7 @@ static bool load_traffic(struct mq_loader *loader, const struct send_keys *keys,
 bool mq_load_send(struct mq_loader *loader, const struct mq_node *node,
                   const struct mq_node *defaults, bool is_request, struct mq_send_plan *plan)
 {
-    const struct mq_field *fields = request_fields + (is_request ? 0 : REQUEST_ONLY_KEYS);
+    const struct mq_field *fields = (is_request ? mq_request_form : mq_send_form).keys;
     struct send_keys keys = {.plan = {.messages = MQ_NEVER,
                                       .for_ns = MQ_NEVER,
                                       .rate = INFINITY,
@@ -256,7 +266,7 @@ static bool load_onward_size(struct mq_loader *loader, const struct mq_node *nod
 bool mq_load_receive(struct mq_loader *loader, const struct mq_node *node,
                      const struct mq_node *defaults, bool is_reply, struct mq_receive_plan *plan)
 {
-    const struct mq_field *fields = reply_fields + (is_reply ? 0 : REPLY_ONLY_KEYS);
+    const struct mq_field *fields = (is_reply ? mq_reply_form : mq_receive_form).keys;
     struct receive_keys keys = {.plan = {.prefetch = 100}};
     static const struct mq_field work = {.key = "work", .type = MQ_FIELD_DURATION};
     if (!mq_node_expect(node, MQ_NODE_MAP, is_reply ? "reply" : "receive", loader->error) ||

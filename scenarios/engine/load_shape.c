@@ -15,24 +15,49 @@ struct shape_keys {
     bool repeats, is_shared;
 };
 
+struct spikes {
+    const struct mq_node *base, *to;
+    int64_t every_ns, for_ns, at_ns;
+};
+
+/* A rate, or a bare weight. */
+static const struct mq_form level_form = {.value = MQ_SINGLE(FACTOR)};
+
+static const struct mq_field spike_fields[] = {
+    {MQ_FIELD("base", NODE, struct spikes, base), .form = &level_form},
+    {MQ_FIELD("to", NODE, struct spikes, to), .form = &level_form, .required = true},
+    {MQ_FIELD("every", DURATION, struct spikes, every_ns), .required = true, .least = 1e3},
+    {MQ_FIELD("for", DURATION, struct spikes, for_ns), .required = true, .least = 1e3},
+    {MQ_FIELD("at", DURATION, struct spikes, at_ns)},
+    {0},
+};
+
 /* The kinds come first, in their order. */
 static const struct mq_field shape_fields[] = {
-    {MQ_FIELD("ramp", NODE, struct shape_keys, kinds[RAMP])},
-    {MQ_FIELD("curve", NODE, struct shape_keys, kinds[CURVE])},
-    {MQ_FIELD("steps", NODE, struct shape_keys, kinds[STEPS])},
-    {MQ_FIELD("daily", NODE, struct shape_keys, kinds[DAILY])},
-    {MQ_FIELD("spikes", NODE, struct shape_keys, kinds[SPIKES])},
-    {MQ_FIELD("replay", NODE, struct shape_keys, kinds[REPLAY])},
+    {MQ_FIELD("ramp", NODE, struct shape_keys, kinds[RAMP]),
+     .form = MQ_FORM(.value = MQ_SINGLE(FACTOR), .items = &level_form)},
+    {MQ_FIELD("curve", NODE, struct shape_keys, kinds[CURVE]),
+     .form = MQ_FORM(.named = &level_form)},
+    {MQ_FIELD("steps", NODE, struct shape_keys, kinds[STEPS]),
+     .form = MQ_FORM(.named = &level_form)},
+    {MQ_FIELD("daily", NODE, struct shape_keys, kinds[DAILY]),
+     .form = MQ_FORM(.named = &level_form, .items = &level_form)},
+    {MQ_FIELD("spikes", NODE, struct shape_keys, kinds[SPIKES]),
+     .form = MQ_FORM(.keys = spike_fields)},
+    {MQ_FIELD("replay", NODE, struct shape_keys, kinds[REPLAY]), .form = &mq_log_wishes_form},
     {MQ_FIELD("scale", FACTOR, struct shape_keys, scale), .most = 1e9},
     {MQ_FIELD("peak", RATE, struct shape_keys, peak), .most = 1e12},
     {MQ_FIELD("mean", RATE, struct shape_keys, mean), .most = 1e12},
     {MQ_FIELD("speed", FACTOR, struct shape_keys, speed), .most = 1e9},
     {MQ_FIELD("over", DURATION, struct shape_keys, over_ns), .least = 1e3},
-    {MQ_FIELD("from", NODE, struct shape_keys, from)},
+    {MQ_FIELD("from", NODE, struct shape_keys, from), .form = &mq_text_form},
     {MQ_FIELD("repeat", FLAG, struct shape_keys, repeats)},
     {MQ_FIELD("shared", FLAG, struct shape_keys, is_shared)},
     {0},
 };
+
+const struct mq_form mq_rate_form = {
+    .name = "rate", .value = MQ_SINGLE(RATE, .key = "rate"), .keys = shape_fields};
 
 struct builder {
     struct mq_loader *loader;
@@ -172,23 +197,12 @@ static bool build_from_points(struct builder *builder, const struct mq_node *nod
 
 static bool build_spikes(struct builder *builder, const struct mq_node *node)
 {
-    struct spikes {
-        const struct mq_node *base, *to;
-        int64_t every_ns, for_ns, at_ns;
-    } keys = {.at_ns = -1};
-    static const struct mq_field fields[] = {
-        {MQ_FIELD("base", NODE, struct spikes, base)},
-        {MQ_FIELD("to", NODE, struct spikes, to), .required = true},
-        {MQ_FIELD("every", DURATION, struct spikes, every_ns), .required = true, .least = 1e3},
-        {MQ_FIELD("for", DURATION, struct spikes, for_ns), .required = true, .least = 1e3},
-        {MQ_FIELD("at", DURATION, struct spikes, at_ns)},
-        {0},
-    };
+    struct spikes keys = {.at_ns = -1};
     struct mq_error *error = builder->loader->error;
     double base = 0;
     double top = 0;
     if (!mq_node_expect(node, MQ_NODE_MAP, "spikes", error) ||
-        !mq_fields_read(node, fields, &keys, error) ||
+        !mq_fields_read(node, spike_fields, &keys, error) ||
         (keys.base && !read_level(builder, keys.base, mq_slice_of(keys.base->text), &base)) ||
         !read_level(builder, keys.to, mq_slice_of(keys.to->text), &top)) {
         return false;
@@ -213,10 +227,8 @@ static bool build_replay(struct builder *builder, const struct mq_node *node,
     if (!mq_log_wishes_read(&wishes, node, error)) {
         return false;
     }
-    const char *scenario_path = builder->loader->scenario->root->source;
-    const char *slash = wishes.path[0] == '/' ? NULL : strrchr(scenario_path, '/');
-    wishes.path = keep(builder, mq_format("%.*s%s", slash ? (int)(slash + 1 - scenario_path) : 0,
-                                          scenario_path, wishes.path));
+    wishes.path =
+        mq_load_path_beside(builder->loader, builder->loader->scenario->root->source, wishes.path);
     bool ok = mq_arrival_log_read(&log, &wishes, error);
     if (ok) {
         mq_shape_from_log(builder->shape, &log);

@@ -3,7 +3,7 @@
 
 const char *const mq_fault_names[] = {"stop",       "crash",      "power_cut", "pause",
                                       "isolate",    "disconnect", "slow",      "disk_full",
-                                      "sync_error", "skew",       "partition"};
+                                      "sync_error", "skew",       "partition", NULL};
 const char *const mq_moment_names[] = {
     "any", "before_sync", "before_confirm", "commit", "compaction", "recovery", NULL};
 static const char *const directions[] = {"both", "in", "out", NULL};
@@ -35,14 +35,21 @@ static const struct mq_field common_fields[] = {
     {MQ_FIELD("ahead", DURATION, struct fault_keys, plan.ahead_ns), .most = 86400e9},
     {MQ_FIELD("behind", DURATION, struct fault_keys, plan.behind_ns), .most = 86400e9},
     {MQ_FIELD("torn", FLAG, struct fault_keys, plan.torn)},
+    {0},
 };
+
+const struct mq_form mq_timeline_form = {.name = "timeline",
+                                         .keys = common_fields,
+                                         .names = mq_fault_names,
+                                         .named = &mq_texts_form,
+                                         .or_list = true};
 
 static bool read_keys(struct mq_loader *loader, const struct mq_node *node, struct fault_keys *keys)
 {
-    struct mq_field fields[MQ_COUNT(common_fields) + MQ_FAULT_KINDS + 1] = {{0}};
+    struct mq_field fields[MQ_COUNT(common_fields) + MQ_FAULT_KINDS] = {{0}};
     memcpy(fields, common_fields, sizeof common_fields);
     for (size_t kind = 0; kind < MQ_FAULT_KINDS; kind++) {
-        fields[MQ_COUNT(common_fields) + kind] = (struct mq_field){
+        fields[MQ_COUNT(common_fields) - 1 + kind] = (struct mq_field){
             .key = mq_fault_names[kind],
             .type = MQ_FIELD_NODE,
             .offset = offsetof(struct fault_keys, victims) + kind * sizeof(struct mq_node *),

@@ -153,7 +153,7 @@ enum mq_moment {
 
 enum mq_direction { MQ_BOTH_WAYS, MQ_INBOUND, MQ_OUTBOUND };
 
-extern const char *const mq_fault_names[MQ_FAULT_KINDS];
+extern const char *const mq_fault_names[MQ_FAULT_KINDS + 1];
 extern const char *const mq_moment_names[MQ_MOMENTS + 1]; /* ended by NULL */
 
 struct mq_fault_plan {

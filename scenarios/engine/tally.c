@@ -2,17 +2,30 @@
 
 #include <math.h>
 
-const struct mq_tally_words mq_tally_words[] = {
-    [MQ_TALLY_SENT] = {"sent", "sent"},
-    [MQ_TALLY_RESENT] = {"resent", "sent again"},
-    [MQ_TALLY_TIMED_OUT] = {"timed_out", "given up as unanswered"},
-    [MQ_TALLY_REPEATED] = {"repeated", "received again"},
-    [MQ_TALLY_REDELIVERED] = {"redelivered", "received with the mark of a redelivery"},
-    [MQ_TALLY_OUT_OF_ORDER] = {"out_of_order", "received out of order"},
-    [MQ_TALLY_LOST] = {"lost", "lost"},
-    [MQ_TALLY_LEFT] = {"left", "left in a queue"},
-    [MQ_TALLY_DEAD_LETTERED] = {"dead_lettered", "dead-lettered"},
-    [MQ_TALLY_EXPIRED] = {"expired", "expired"},
+const char *const mq_tally_keys[MQ_TALLIES + 1] = {
+    [MQ_TALLY_SENT] = "sent",
+    [MQ_TALLY_RESENT] = "resent",
+    [MQ_TALLY_TIMED_OUT] = "timed_out",
+    [MQ_TALLY_REPEATED] = "repeated",
+    [MQ_TALLY_REDELIVERED] = "redelivered",
+    [MQ_TALLY_OUT_OF_ORDER] = "out_of_order",
+    [MQ_TALLY_LOST] = "lost",
+    [MQ_TALLY_LEFT] = "left",
+    [MQ_TALLY_DEAD_LETTERED] = "dead_lettered",
+    [MQ_TALLY_EXPIRED] = "expired",
+};
+
+const char *const mq_tally_phrases[] = {
+    [MQ_TALLY_SENT] = "sent",
+    [MQ_TALLY_RESENT] = "sent again",
+    [MQ_TALLY_TIMED_OUT] = "given up as unanswered",
+    [MQ_TALLY_REPEATED] = "received again",
+    [MQ_TALLY_REDELIVERED] = "received with the mark of a redelivery",
+    [MQ_TALLY_OUT_OF_ORDER] = "received out of order",
+    [MQ_TALLY_LOST] = "lost",
+    [MQ_TALLY_LEFT] = "left in a queue",
+    [MQ_TALLY_DEAD_LETTERED] = "dead-lettered",
+    [MQ_TALLY_EXPIRED] = "expired",
 };
 
 struct handing {

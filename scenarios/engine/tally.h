@@ -23,9 +23,7 @@ enum mq_tally_kind {
 };
 
 /* As a key of `expect`, and as it goes on after "3 messages". */
-extern const struct mq_tally_words {
-    const char *key, *phrase;
-} mq_tally_words[MQ_TALLIES];
+extern const char *const mq_tally_keys[MQ_TALLIES + 1], *const mq_tally_phrases[MQ_TALLIES];
 
 /* NaN if only a sweep of the queues could tell, and there was none. */
 double mq_tally_count(enum mq_tally_kind tally, struct mq_clients clients,

@@ -2,7 +2,7 @@
 #ifndef MQ_REPLAY_ARRIVAL_LOG_H
 #define MQ_REPLAY_ARRIVAL_LOG_H
 
-#include "broker/base/document.h"
+#include "broker/base/fields.h"
 #include "scenarios/replay/cells.h"
 
 enum { MQ_BODY_BYTES_MAX = 1 << 30 };
@@ -55,5 +55,7 @@ void mq_arrival_log_fini(struct mq_arrival_log *log);
 
 /* How long the messages of a row are spread over. It must be the last of those at its time. */
 int64_t mq_arrival_log_span_ns(const struct mq_arrival_log *log, size_t row);
+
+extern const struct mq_form mq_log_wishes_form;
 
 #endif

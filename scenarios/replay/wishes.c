@@ -1,5 +1,4 @@
 /* The keys of `replay`. */
-#include "broker/base/fields.h"
 #include "scenarios/replay/arrival_log.h"
 
 struct keys {
@@ -28,6 +27,8 @@ static const struct mq_field fields[] = {
     {MQ_FIELD("separator", CHOICE, struct keys, separator), .choices = separator_words},
     {0},
 };
+
+const struct mq_form mq_log_wishes_form = {.value = MQ_SINGLE(TEXT), .keys = fields};
 
 bool mq_log_wishes_read(struct mq_log_wishes *wishes, const struct mq_node *node,
                         struct mq_error *error)
