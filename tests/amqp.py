@@ -51,6 +51,13 @@ def durable_message(body):
 OPEN, CLOSE = HEADER + frame(0x10, text(b"")), frame(CLOSED)
 
 
+def read_until(stream, wanted=None):
+    said = b""
+    while not (wanted and wanted in said) and (more := stream.recv(1 << 16)):
+        said += more
+    return said
+
+
 class Client:
     """One session with a sending and a receiving link to a queue. A message fits one frame."""
 

@@ -180,3 +180,15 @@ def test_a_retry_goes_back_to_where_each_message_died_and_is_durable(console):
     second, first = admin.browse(queue="q")
     assert part_of(second, properties=[], expires_ms=None, deliveries=0, original_destination=None)
     assert [one["name"] for one in first["properties"]] == ["own"]
+
+
+def test_a_dead_letter_stays_if_where_it_died_has_gone(console):
+    admin = Admin(console)
+    client = console.connect(headers={"client-id": "c"}).subscribe("/topic/t", durable="d")
+    client.subscribe("/temp-queue/r", id="2").send("/topic/t", "1").send("/temp-queue/r", "2")
+    assert reject(client) == 2
+    client.must("UNSUBSCRIBE", {"id": "1", "activemq.subscriptionName": "d"}).must("DISCONNECT")
+    for letter in admin.browse(queue="ActiveMQ.DLQ"):
+        refusal = admin.act("messages/retry", 409, queue="ActiveMQ.DLQ", ref=letter["ref"])
+        assert "that it came from has gone" in refusal["error"]
+    assert admin.act("queues/retry", queue="ActiveMQ.DLQ") == {"count": 0, "skipped": 2}

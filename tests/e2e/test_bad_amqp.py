@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from tests.amqp import (CLOSE, HEADER, NULL, OPEN, SASL, TRUE, attach, begin, described, flow, frame,
-                        text, transfer, uint)
+                        read_until, text, transfer, uint)
 from tests.support import Broker, mqlab
 
 LINKED = OPEN + begin() + attach(0, False) + attach(1, True)
@@ -20,13 +20,6 @@ def broker(tmp_path_factory):
 
 def dial(broker):
     return socket.create_connection(("127.0.0.1", broker.ports["amqp"]), timeout=20)
-
-
-def read_until(stream, wanted=None):
-    said = b""
-    while not (wanted and wanted in said) and (more := stream.recv(1 << 16)):
-        said += more
-    return said
 
 
 def exchange(broker, sent):

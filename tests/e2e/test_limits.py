@@ -108,6 +108,25 @@ def test_a_surplus_amqp_client_gets_through_sasl_to_hear_it(start):
     assert said.startswith(amqp.SASL) and b"amqp:resource-limit-exceeded" in said
 
 
+def test_clients_cannot_take_the_descriptors_that_the_store_needs(start):
+    broker = start("page_after: 0B\npage_file_size: 4KiB",
+                   preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
+    crowd = [broker.connect()]
+    while crowd[-1].greeting.command == "CONNECTED":
+        crowd.append(broker.connect())
+    assert "`ulimit -n`" in crowd[-1].greeting["message"]
+    crowd += [Stomp(broker).client for _ in range(150)]
+    worker, bodies = crowd[0], [f"{number:100}" for number in range(600)]
+    worker.send("/queue/q", *bodies, persistent="true")
+    broker.await_log("paged to disk")
+    worker.subscribe("/queue/q", ack="auto")
+    assert [worker.receive().body.decode() for _ in bodies] == bodies
+    for client in crowd:
+        client.close()
+    wait_until(lambda: len(os.listdir(f"/proc/{broker.process.pid}/fd")) < 40)
+    assert Stomp(broker).greet().send(b"served") is None
+
+
 def test_a_full_disk_refuses_every_sender_and_loses_nothing_that_was_confirmed(start):
     broker = start("segment_size: 64KiB")
     resource.prlimit(broker.process.pid, resource.RLIMIT_FSIZE, (65535, -1))
@@ -139,7 +158,7 @@ def test_deep_nesting_is_refused_wherever_it_can_be_written(start):
     assert b"amqp:decode-error" in client.answer()
 
 
-LONG_SELECTOR = " OR ".join(["a = 1"] * 7000)
+LONG_SELECTOR = "a = '" + "x" * 60_000 + "'"
 
 
 def test_durable_subscriptions_count_against_the_memory_with_their_selectors(start):

@@ -111,6 +111,37 @@ def test_a_repeating_message_goes_on_after_a_crash(broker):
     assert client.messages() == []
 
 
+def test_the_scheduler_shows_jobs_and_removes_them_by_id_or_by_date(broker):
+    client = broker.connect().subscribe("/temp-queue/jobs", ack="auto")
+    hour_ms = 3_600_000
+
+    def ask(action, **more):
+        client.must("SEND", {"destination": "/topic/ActiveMQ.Scheduler.Management",
+                             "reply-to": "/temp-queue/jobs", "AMQ_SCHEDULER_ACTION": action, **more})
+        return {job.body.decode(): job for job in client.messages()}
+    for hours in (1, 3, 5):
+        client.send("/queue/q", hours, delay=hours * hour_ms)
+    jobs = ask("BROWSE")
+    assert [(name, job["original-destination"]) for name, job in jobs.items()] == [
+        ("1", "/queue/q"), ("3", "/queue/q"), ("5", "/queue/q")]
+    sent_ms = int(jobs["1"]["timestamp"])
+    assert list(ask("BROWSE", ACTION_END_TIME=sent_ms + 2 * hour_ms)) == ["1"]
+    ask("REMOVEALL", ACTION_START_TIME="tomorrow")
+    assert "ACTION_START_TIME must be a whole number" in broker.log()
+    ask("REMOVE", scheduledJobId=jobs["1"]["scheduledJobId"])
+    assert list(ask("BROWSE")) == ["3", "5"]
+    ask("REMOVEALL", ACTION_START_TIME=sent_ms + 4 * hour_ms)
+    assert list(ask("BROWSE")) == ["3"]
+
+
+def test_a_selector_sees_the_id_and_the_destination(broker):
+    sender = broker.connect().send("/queue/s.a", "first", "second").send("/queue/s.b", "third")
+    second = sender.subscribe("/queue/s.a", browser="true").messages()[1]
+    selector = f"JMSMessageID = '{second['message-id']}' OR JMSDestination = 'queue://s.b'"
+    assert sorted(broker.connect().subscribe("/queue/s.*", selector=selector).bodies()) == [
+        "second", "third"]
+
+
 def test_advisories_count_consumers(broker):
     watcher = broker.connect().subscribe("/topic/ActiveMQ.Advisory.Consumer.Queue.q")
     broker.connect().subscribe("/queue/q", selector="a = 1").close()
