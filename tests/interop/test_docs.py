@@ -34,8 +34,6 @@ def is_whole(mention):
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name != "install.md"], ids=stem)
 def test_its_commands_and_samples_work_in_the_order_of_the_page(desk, page):
     for language, text in pages.blocks(page):
-        if text.startswith("failover:("):
-            continue
         if language == "sh":
             for command in pages.commands(text):
                 run_command(desk, command)
