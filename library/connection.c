@@ -2,7 +2,7 @@
 
 #include "broker/native/socket.h"
 #include "library/broker.h"
-#include "library/subscription.h"
+#include "library/inbox.h"
 
 enum { USUAL_TIMEOUT_MS = 30000, USUAL_HEARTBEAT_MS = 10000, HEARTBEAT_MS_MIN = 100 };
 
@@ -34,7 +34,7 @@ void mq_connection_end(mqlab_connection *connection, const char *reason)
     mq_error_set(&connection->end, "%s", reason);
     mq_client_free(connection->client);
     connection->client = NULL;
-    mq_subscriptions_end(connection);
+    mq_inboxes_end(connection);
     for (struct mq_request *request; (request = first_request(connection));) {
         request->call.error = connection->end;
         mq_request_finish(request, MQLAB_CLOSED);
@@ -151,8 +151,8 @@ static bool reach_host(mqlab_connection *connection, struct mq_error *error)
 
 static void start_connecting(struct mq_worker_call *call)
 {
-    static const struct mq_client_handler handler = {
-        on_connected, mq_subscriptions_take, on_answered, ignore, ignore, on_closed};
+    static const struct mq_client_handler handler = {on_connected, mq_inbox_take, on_answered,
+                                                     ignore,       ignore,        on_closed};
     struct connecting *connecting = MQ_OWNER(call, struct connecting, request.call);
     mqlab_connection *connection = connecting->request.connection;
     if (!connecting->is_in_process && !reach_host(connection, &call->error)) {

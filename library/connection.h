@@ -22,7 +22,7 @@ struct mqlab_connection {
     uint32_t last_number, transaction;
     struct mq_buffer room;
 
-    /* Those of subscription.c. */
+    /* Those of subscription.c and inbox.c. */
     struct mq_map subscriptions; /* by id */
     bool has_subscribed;
     struct mq_list early; /* arrivals of an MQTT session, before its subscription */

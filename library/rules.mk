@@ -13,6 +13,7 @@ USE_LIBRARY = $(WARNINGS) $(OPTIMIZE) $(LDFLAGS) -I. -Ilibrary -o $@ $^ -Wl,-rpa
 .PHONY: library
 library programs: $(LIBRARY)
 $(OUT)/unit: | $(LIBRARY_TESTS) $(OUT)/library_from_cpp $(OUT)/embed_example
+$(OUT)/store_suite: | $(OUT)/library_clients
 $(OUT)/mqlabd: $(call objects,library/host.c)
 
 # It is never unloaded, since libuv's threads for the disk last as long as the process.
@@ -31,3 +32,5 @@ $(OUT)/library_from_cpp: tests/library/from_cpp.cpp $(LIBRARY)
 $(OUT)/library_brokers $(OUT)/library_clients: $(call objects,tests/unit/main.c)
 $(LIBRARY_TESTS): $(OUT)/library_%: $(OUT)/obj/tests/library/%.o $(LIBRARY)
 	@$(CC) $(USE_LIBRARY) -lcunit
+
+build/tidy/examples/embed.c.ok: PREPROCESS += -Ilibrary

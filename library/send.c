@@ -1,5 +1,5 @@
 /* Sends and transactions. */
-#include "library/subscription.h"
+#include "library/inbox.h"
 
 struct sending {
     struct mq_request request;
@@ -84,7 +84,7 @@ static void conclude_ending(struct mq_request *request, mqlab_status status)
 {
     struct ending *ending = MQ_OWNER(request, struct ending, request);
     if (request->connection->client && (ending->step == MQ_ROLL_BACK || status != MQLAB_OK)) {
-        mq_subscriptions_replay(request->connection, &ending->acknowledged);
+        mq_inboxes_replay(request->connection, &ending->acknowledged);
     }
     mq_arrivals_clear(&ending->acknowledged);
 }

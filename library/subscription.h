@@ -1,20 +1,29 @@
-/* subscription.h: what a connection tells its subscriptions. */
+/* subscription.h: a connection's subscriptions, from subscribing to leaving. */
 #ifndef MQ_LIBRARY_SUBSCRIPTION_H
 #define MQ_LIBRARY_SUBSCRIPTION_H
 
 #include "library/connection.h"
 
-/* The client's `message`. */
-void mq_subscriptions_take(void *context, const struct mq_client_message *message);
+struct mqlab_subscription {
+    struct mq_map_node in_map;
+    mqlab_connection *connection;
+    uint32_t id;
+    uint64_t serial; /* tells it from those of other connections, and from freed ones */
+    char *durable_name;
 
-/* Brokers leave what a rolled-back transaction had acknowledged with its consumer. This takes
- * those arrivals off the list, and has them received again, ahead of the rest. */
-void mq_subscriptions_replay(mqlab_connection *connection, struct mq_list *arrivals);
+    /* Those of inbox.c. */
+    struct mq_list inbox, receivers; /* one of them is empty */
+    size_t inbox_bytes;
+    uint64_t given_count, settled_count;
+    struct mq_buffer last_given; /* its handle, until it is settled */
+};
 
-/* The connection has ended: receivers wake, and what they have not taken is dropped. */
-void mq_subscriptions_end(mqlab_connection *connection);
+static inline mqlab_subscription *mq_subscription_find(mqlab_connection *connection, uint32_t id)
+{
+    return mq_map_find(&connection->subscriptions, MQ_KEY(id));
+}
 
-/* After that, on any thread. */
+/* Once the connection has ended, on any thread. */
 void mq_subscriptions_free(mqlab_connection *connection);
 
 #endif

@@ -1,8 +1,5 @@
 #include "broker/native/socket.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
 /* Closing with unread input would reset the connection and could cost the peer our last frame, so
  * a closed stream reads on until the peer has closed too, or until nothing has left for this long.
  */
@@ -10,9 +7,6 @@
 
 /* Like a TCP window: a slow stream reads no more while this much is on its way in. */
 enum { DELAYED_BYTES_MAX = 4 << 20 };
-
-/* The last descriptors are kept for the store's files, and those before them for saying no. */
-enum { STORE_DESCRIPTORS = 32, REFUSING_DESCRIPTORS = 32 };
 
 enum phase { UNSTARTED, CONNECTING, OPEN, SHUT };
 
@@ -384,13 +378,6 @@ static struct connection *new_connection(struct mq_env *env)
     return connection;
 }
 
-static int to_address(const struct mq_endpoint *endpoint, struct sockaddr_storage *address)
-{
-    return strchr(endpoint->host, ':')
-               ? uv_ip6_addr(endpoint->host, endpoint->port, (struct sockaddr_in6 *)address)
-               : uv_ip4_addr(endpoint->host, endpoint->port, (struct sockaddr_in *)address);
-}
-
 static struct mq_tls *tls_for(const struct mq_native *native, const struct mq_endpoint *endpoint)
 {
     for (size_t i = 0; i < native->own_tls_count; i++) {
@@ -405,7 +392,7 @@ struct mq_stream *mq_socket_connect(struct mq_env *env, const struct mq_endpoint
 {
     struct connection *connection = new_connection(env);
     connection->port = endpoint->port;
-    enter(connection, to_address(endpoint, &connection->peer));
+    enter(connection, mq_socket_address(endpoint, &connection->peer));
     return endpoint->tls ? mq_tls_wrap(tls_for(connection->native, endpoint), &connection->stream,
                                        endpoint->name[0] ? endpoint->name : endpoint->host)
                          : &connection->stream;
@@ -430,114 +417,20 @@ void mq_sockets_destroy(struct mq_native *native)
     }
 }
 
-struct acceptor {
-    uv_tcp_t tcp;
-    struct mq_env *env;
-    struct mq_listener *listener;
-};
-
-static void note_remote(struct connection *connection)
+struct mq_stream *mq_socket_accept(struct mq_env *env, uv_stream_t *listening, const uv_tcp_t **tcp)
 {
-    struct sockaddr_in6 address = {0}; /* the port has the same place in both families */
-    char host[INET6_ADDRSTRLEN];
-    if (uv_tcp_getpeername(&connection->tcp, (struct sockaddr *)&address, &(int){sizeof address}) ==
-            0 &&
-        uv_ip_name((struct sockaddr *)&address, host, sizeof host) == 0) {
-        snprintf(connection->stream.remote, sizeof connection->stream.remote,
-                 address.sin6_family == AF_INET6 ? "[%s]:%u" : "%s:%u", host,
-                 ntohs(address.sin6_port));
-    }
-}
-
-/* The system hands out the lowest free number. */
-static int64_t descriptors_above(const struct connection *connection)
-{
-    uv_os_fd_t descriptor = 0;
-    uv_fileno((const uv_handle_t *)&connection->tcp, &descriptor);
-    return sysconf(_SC_OPEN_MAX) - 1 - descriptor;
-}
-
-static void on_connection(uv_stream_t *handle, int status)
-{
-    struct acceptor *acceptor = handle->data;
-    if (status < 0) {
-        mq_env_log(acceptor->env, "cannot accept a connection: %s", uv_strerror(status));
-        return;
-    }
-    struct connection *connection = new_connection(acceptor->env);
+    struct connection *connection = new_connection(env);
     connection->phase = OPEN;
     connection->announced = true;
-    enter(connection, uv_accept(handle, (uv_stream_t *)&connection->tcp));
-    int64_t spare = descriptors_above(connection);
-    if (spare < STORE_DESCRIPTORS) {
-        mq_env_log(acceptor->env, "dropping a connection: too many open files; raise `ulimit -n`");
-        destroy(connection);
-        return;
-    }
+    enter(connection, uv_accept(listening, (uv_stream_t *)&connection->tcp));
     uv_tcp_nodelay(&connection->tcp, 1);
     /* Without heart-beats, only this ever frees what a vanished client holds. */
     uv_tcp_keepalive(&connection->tcp, 1, 60);
-    note_remote(connection);
-    struct mq_stream *stream = acceptor->listener->endpoint.tls
-                                   ? mq_tls_wrap(connection->native->tls, &connection->stream, NULL)
-                                   : &connection->stream;
-    stream->is_surplus = spare < STORE_DESCRIPTORS + REFUSING_DESCRIPTORS;
-    acceptor->listener->accepted(acceptor->listener, stream);
+    *tcp = &connection->tcp;
+    return &connection->stream;
 }
 
-static void free_acceptor(uv_handle_t *handle)
+void mq_socket_drop(struct mq_stream *accepted)
 {
-    free(handle->data);
-}
-
-bool mq_socket_listen(struct mq_env *env, struct mq_listener *listener, struct mq_error *error)
-{
-    struct acceptor *acceptor = mq_alloc(sizeof *acceptor);
-    *acceptor = (struct acceptor){.tcp.data = acceptor, .env = env, .listener = listener};
-    listener->handle = acceptor;
-    uv_tcp_init(&MQ_OWNER(env, struct mq_native_env, env)->native->uv, &acceptor->tcp);
-    struct sockaddr_storage address;
-    int size = sizeof address;
-    int status = to_address(&listener->endpoint, &address);
-    status = status ? status : uv_tcp_bind(&acceptor->tcp, (struct sockaddr *)&address, 0);
-    status = status ? status : uv_listen((uv_stream_t *)&acceptor->tcp, SOMAXCONN, on_connection);
-    status =
-        status ? status : uv_tcp_getsockname(&acceptor->tcp, (struct sockaddr *)&address, &size);
-    if (status) {
-        mq_socket_unlisten(env, listener);
-        return MQ_FAIL(error, "cannot listen on %s port %u: %s", listener->endpoint.host,
-                       listener->endpoint.port, uv_strerror(status));
-    }
-    listener->endpoint.port = ntohs(((struct sockaddr_in *)&address)->sin_port);
-    return true;
-}
-
-void mq_socket_unlisten(struct mq_env *env, struct mq_listener *listener)
-{
-    (void)env;
-    uv_close((uv_handle_t *)&((struct acceptor *)listener->handle)->tcp, free_acceptor);
-}
-
-bool mq_socket_resolve(struct mq_endpoint *endpoint, struct mq_error *error)
-{
-    struct addrinfo *found = NULL;
-    int status =
-        getaddrinfo(endpoint->host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
-    if (status != 0 || !found) {
-        return MQ_FAIL(error, "cannot find the host '%s': %s", endpoint->host,
-                       gai_strerror(status));
-    }
-    const struct addrinfo *chosen = found;
-    while (chosen && chosen->ai_family != AF_INET) {
-        chosen = chosen->ai_next;
-    }
-    memcpy(endpoint->name, endpoint->host, sizeof endpoint->name);
-    uv_ip_name((chosen ? chosen : found)->ai_addr, endpoint->host, sizeof endpoint->host);
-    freeaddrinfo(found);
-    return true;
-}
-
-bool mq_socket_is_loopback(const struct mq_endpoint *resolved)
-{
-    return strncmp(resolved->host, "127.", 4) == 0 || strcmp(resolved->host, "::1") == 0;
+    destroy(connection_of(accepted));
 }

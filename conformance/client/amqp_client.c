@@ -185,11 +185,27 @@ static void on_declared(struct mq_amqp_client *amqp, pn_data_t *state)
     }
 }
 
+/* Inside a transaction the outcome is wrapped, behind the transaction's id (4.5.5). */
+static bool is_refused_in_transaction(pn_data_t *state, struct mq_slice *reason)
+{
+    uint64_t outcome = 0;
+    pn_bytes_t description = {0};
+    pn_data_scan(state, "[.DL[D.[.S]]]", &outcome, &description);
+    *reason = (struct mq_slice){description.start, description.size};
+    return outcome == PN_REJECTED || outcome == PN_RELEASED;
+}
+
 static void on_outcome(struct mq_amqp_client *amqp, pn_delivery_t *delivery)
 {
     uint64_t token = (uintptr_t)pn_delivery_get_context(delivery);
     uint64_t state = pn_delivery_remote_state(delivery);
     pn_disposition_t *disposition = pn_delivery_remote(delivery);
+    struct mq_slice reason;
+    if (state == MQ_AMQP_TRANSACTIONAL_STATE &&
+        is_refused_in_transaction(pn_disposition_data(disposition), &reason)) {
+        mq_client_fail(&amqp->client, token, "the broker said no: %.*s", MQ_SHOW(reason));
+        return;
+    }
     if (state == MQ_AMQP_DECLARED) {
         on_declared(amqp, pn_disposition_data(disposition));
     } else if (state == PN_REJECTED || state == PN_RELEASED) {

@@ -142,6 +142,25 @@ TEST(a_refusal_ends_only_connections_whose_protocol_demands_it)
     OK(mqlab_broker_stop(broker));
 }
 
+TEST(a_send_that_is_refused_in_a_transaction_is_not_confirmed)
+{
+    static const char *const schemes[] = {"vm", "stomp", "amqp"};
+    mqlab_broker *broker = start(
+        (mqlab_broker_options){.listen = LISTEN("stomp://127.0.0.1:0", "amqp://127.0.0.1:0")});
+    for (size_t i = 0; i < sizeof schemes / sizeof *schemes; i++) {
+        mqlab_connection *connection = connect_to(broker, schemes[i]);
+        mqlab_message bad = {.properties =
+                                 &(mqlab_property){.name = "AMQ_SCHEDULED_CRON", .text = "never"},
+                             .property_count = 1};
+        OK(mqlab_begin(connection));
+        CHECK_CASE(mqlab_send(connection, "q", &bad) == MQLAB_REFUSED &&
+                       strcasestr(mqlab_error(), "cron"),
+                   schemes[i]);
+        mqlab_disconnect(connection);
+    }
+    OK(mqlab_broker_stop(broker));
+}
+
 enum { THREADS = 4, EACH = 100 };
 
 static void *send_many(void *connection)

@@ -1,5 +1,5 @@
-/* The client's calls, against the broker at $MQLAB_URL, or else one in this process. That nothing
- * more comes is shown by a last message that comes next. */
+/* The client's calls, against the broker at $MQLAB_URL, or else one in this process, with
+ * $MQLAB_CONFIG. That nothing more comes is shown by a last message that comes next. */
 #include <pthread.h>
 
 #include "tests/library/support.h"
@@ -16,7 +16,7 @@ static mqlab_connection *connect_with(mqlab_connect_options options)
 {
     url = url ? url : getenv("MQLAB_URL");
     if (!url) {
-        own_broker = mqlab_broker_start(NULL);
+        own_broker = mqlab_broker_start(&(mqlab_broker_options){.config = getenv("MQLAB_CONFIG")});
         url = mqlab_broker_url(own_broker, "vm");
     }
     mqlab_connection *connection = mqlab_connect(url, &options);
