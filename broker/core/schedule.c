@@ -5,7 +5,6 @@
 #include "broker/core/route.h"
 
 #define PREFIX MQ_SCHEDULE_PREFIX
-#define JOB_ID "scheduledJobId"
 
 struct schedule {
     int64_t delay_ms, period_ms;
@@ -79,11 +78,11 @@ static struct mq_draft label(const struct mq_message *job, const char *dropped,
     char room[MQ_ID_TEXT_BYTES];
     struct mq_draft draft = mq_message_draft(job);
     properties->size = 0;
-    mq_properties_add_text(properties, JOB_ID, mq_message_id(job, room));
+    mq_properties_add_text(properties, MQ_JOB_ID, mq_message_id(job, room));
     struct mq_slice name;
     for (struct mq_value value;
          mq_properties_next(&draft.parts[MQ_PART_PROPERTIES], &name, &value);) {
-        if (!mq_slice_equal(name, MQ_SLICE(JOB_ID)) &&
+        if (!mq_slice_equal(name, MQ_SLICE(MQ_JOB_ID)) &&
             !mq_slice_starts(name, mq_slice_of(dropped))) {
             mq_properties_add(properties, name, value);
         }
@@ -124,7 +123,7 @@ static struct mq_message *make_delivery(struct mq_core *core, const struct mq_me
     }
     char room[MQ_ID_TEXT_BYTES];
     struct mq_slice renewed_as =
-        mq_properties_text(mq_message_part(job, MQ_PART_PROPERTIES), JOB_ID);
+        mq_properties_text(mq_message_part(job, MQ_PART_PROPERTIES), MQ_JOB_ID);
     if (is_last && !mq_slice_equal(renewed_as, mq_message_id(job, room))) {
         return mq_message_new(&draft, &core->budget);
     }
@@ -181,7 +180,7 @@ struct request {
 static void show_job(const struct request *request, const struct mq_message *job)
 {
     struct mq_buffer properties = {0};
-    struct mq_draft draft = label(job, JOB_ID, &properties);
+    struct mq_draft draft = label(job, MQ_JOB_ID, &properties);
     draft.parts[MQ_PART_ID] = (struct mq_slice){0};
     draft.head.expires_ms = draft.head.persistent = draft.head.retain = 0;
     mq_draft_set_address(&draft, MQ_PART_ORIGINAL_DESTINATION,
@@ -217,7 +216,7 @@ void mq_schedule_manage(struct mq_core *core, const struct mq_message *request)
     struct request asked = {
         .core = core,
         .action = mq_properties_text(properties, "AMQ_SCHEDULER_ACTION"),
-        .job_id = mq_properties_text(properties, JOB_ID),
+        .job_id = mq_properties_text(properties, MQ_JOB_ID),
         .until_ms = INT64_MAX,
         .reply_to = mq_message_address(request, MQ_PART_REPLY_TO),
     };

@@ -6,6 +6,7 @@
 #include "broker/core/queue.h"
 
 #define MQ_SCHEDULE_PREFIX "AMQ_SCHEDULED_"
+#define MQ_JOB_ID "scheduledJobId"
 #define MQ_SCHEDULER_TOPIC "ActiveMQ.Scheduler.Management"
 
 /* Sets the draft's `deliver_at_ns` if its properties give a schedule. */

@@ -5,7 +5,6 @@
 #include "broker/core/send.h"
 #include "broker/core/topic.h"
 
-#define EXPIRATION "originalExpiration"
 #define FROM "dlqFrom"
 #define CLIENT "dlqClientId"
 #define SUBSCRIPTION "dlqSubscription"
@@ -25,7 +24,7 @@ void mq_transfer_put_marks(struct mq_buffer *properties, const struct mq_entry *
     const struct mq_queue *queue = mq_entry_queue(entry);
     mq_properties_add_text(properties, MQ_DEAD_LETTER_CAUSE, cause);
     if (message->head.expires_ms) {
-        mq_properties_add(properties, MQ_SLICE(EXPIRATION),
+        mq_properties_add(properties, MQ_SLICE(MQ_ORIGINAL_EXPIRATION),
                           mq_value_long(message->head.expires_ms));
     }
     /* A copy's original destination is its list or virtual topic. And a sender must not be able to
@@ -87,7 +86,7 @@ enum mq_admission mq_transfer_move(struct mq_entry *entry, struct mq_slice queue
 
 static bool is_mark(struct mq_slice name)
 {
-    static const char *const marks[] = {MQ_DEAD_LETTER_CAUSE, EXPIRATION, FROM, CLIENT,
+    static const char *const marks[] = {MQ_DEAD_LETTER_CAUSE, MQ_ORIGINAL_EXPIRATION, FROM, CLIENT,
                                         SUBSCRIPTION};
     bool found = false;
     for (size_t i = 0; i < MQ_COUNT(marks); i++) {

@@ -6,6 +6,7 @@
 #include "broker/core/admission.h"
 
 #define MQ_DEAD_LETTER_CAUSE "dlqDeliveryFailureCause"
+#define MQ_ORIGINAL_EXPIRATION "originalExpiration"
 
 /* Appends the properties that the entry's message gets as a dead letter. */
 void mq_transfer_put_marks(struct mq_buffer *properties, const struct mq_entry *entry,

@@ -7,8 +7,6 @@
 #define RESEND_ID "dedup-id"
 #define CONTENT_TYPE "content-type"
 
-enum { DIALECT = 2 };
-
 /* The extras are this, then the encoded parts. It is stored in the journal. */
 struct __attribute__((packed)) layout {
     uint32_t sizes[MQ_AMQP_PARTS];
@@ -55,7 +53,7 @@ static struct mq_message_head read_head(const struct mq_amqp_message *message, i
         .priority = MQ_MIN(message->header.priority, MQ_PRIORITIES - 1),
         .persistent = message->header.durable,
         .body_kind = (uint8_t)message->body_kind,
-        .dialect = DIALECT,
+        .dialect = MQ_DIALECT_AMQP,
     };
 }
 
@@ -171,8 +169,7 @@ static void write_foreign(struct mq_amqp_mapping *mapping, const struct mq_messa
 static void revise_properties(struct mq_slice encoded, struct mq_slice packed,
                               struct mq_buffer *output)
 {
-    static const char *const added[] = {MQ_DEAD_LETTER_CAUSE, "originalExpiration",
-                                        "scheduledJobId"};
+    static const char *const added[] = {MQ_DEAD_LETTER_CAUSE, MQ_ORIGINAL_EXPIRATION, MQ_JOB_ID};
     mq_amqp_put_descriptor(output, MQ_AMQP_APPLICATION_PROPERTIES);
     size_t start = mq_amqp_start(output, MQ_AMQP_MAP);
     size_t count = 0;
@@ -246,7 +243,7 @@ struct mq_amqp_pieces mq_amqp_write_delivery(struct mq_amqp_mapping *mapping,
     };
     struct mq_amqp_pieces pieces = {0};
     struct mq_buffer *head = emptied(&mapping->head);
-    if (message->head.dialect == DIALECT &&
+    if (message->head.dialect == MQ_DIALECT_AMQP &&
         mq_message_part(message, MQ_PART_EXTRAS).size >= sizeof(struct layout)) {
         write_native(message, header, head, &pieces);
     } else {
