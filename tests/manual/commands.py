@@ -13,6 +13,7 @@ MAKE_TARGETS = {
     "test": "CI runs it",
     "interop": "CI runs it",
     "lint": "CI runs it",
+    "build/library_speed": "is a benchmark",
     "soak": "takes ten minutes",
     "demo": "writes into the checkout; `make test` plays the same scenarios",
     "format": "rewrites the sources",
@@ -21,6 +22,7 @@ MAKE_TARGETS = {
     "mutants": "takes many minutes",
     "peers": "takes many minutes",
     "fuzz": "takes many minutes",
+    "build/library_speed": "is a benchmark",
     "soak": "takes many minutes",
     "coverage": "takes many minutes",
     "install": "tests/interop/test_install.py runs it",
@@ -149,7 +151,12 @@ def run_pytest(desk, command):
     succeed(desk, f"{command.text} --collect-only -p no:cacheprovider", cwd=ROOT)
 
 
+def run_as_written(desk, command):
+    succeed(desk, desk.localize(command.text))
+
+
 RUNNERS = [
+    (r"cc hello\.c |\./hello$", run_as_written),
     (r"(parallel |build/)?mqlab( |$)", run_mqlab),
     (r"(build/)?mqlabd( |$)", run_mqlabd),
     (r"curl ", run_curl),
@@ -163,7 +170,7 @@ def run_command(desk, command):
     print("$", command.text)
     if is_synopsis(command.text):
         return check_against_help(desk, command.text)
-    unquoted = re.sub(r"'[^']*'|\"[^\"`(]*\"", "", command.text)
+    unquoted = re.sub(r"'[^']*'|\"[^\"`(]*\"|\$\(pkg-config [\w -]+\)", "", command.text)
     runners = [runner for pattern, runner in RUNNERS if re.match(pattern, command.text)]
     assert runners and not re.search(r"[|;&`(]", unquoted), (
         f"the test does not know how to run `{command.text}`. If it is no command, fence it as text")

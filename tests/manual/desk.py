@@ -8,12 +8,13 @@ from functools import cached_property
 
 from tests.certificates import issue
 from tests.postgres import postgres
-from tests.support import BUILD, Broker, mqlab, wait_until
+from tests.support import BUILD, ROOT, Broker, mqlab, wait_until
 
 SCHEMES = ("tcp", "ssl", "stomp", "mqtt", "amqp", "ws", "http")
 TLS = "tls: {certificate: server.pem, key: server.key}\n"
 ADDRESS = re.compile(r"""(?P<scheme>[\w+]+)://(?P<login>[^\s/@'",]*@)?[^\s/?'",\]})]+"""
                      r"|(?:localhost|127\.0\.0\.1):\d+")
+LIBRARY = "libmqlab.so.0"
 NOT_NETWORK = {"queue", "topic", "vm"}
 FILES = {
     "broker.yaml": TLS + "anonymous: true\n",
@@ -75,6 +76,15 @@ class Desk(ExitStack):
         broker.connect().send("/queue/orders", "kept", persistent="true").close()
         broker.stop()
         return "stopped-broker/data"
+
+    def provide_library(self):
+        """Lets pkg-config and the loader find the library that was built, as if installed."""
+        self.write("lib/mqlab.pc", (ROOT / "library/mqlab.pc.in").read_text()
+                   .replace("@PREFIX@", str(self.folder)).replace("@LIBDIR@", "${prefix}/lib"))
+        for link, target in [("include", ROOT / "library"), ("lib/libmqlab.so", BUILD / LIBRARY)]:
+            (self.folder / link).unlink(missing_ok=True)
+            (self.folder / link).symlink_to(target)
+        self.environment.update(PKG_CONFIG_PATH=str(self.folder / "lib"), LD_LIBRARY_PATH=str(BUILD))
 
     def provide_scenario(self, name):
         if not (self.folder / f"{name}.yaml").exists():

@@ -64,8 +64,16 @@ def try_json(desk, text):
         json.loads(text)
 
 
+def try_c(desk, text):
+    """A whole program, which the page's commands may go on to build and run as hello.c."""
+    desk.provide_library()
+    source = desk.write("hello.c", desk.localize(text))
+    succeed(desk, f"cc -fsyntax-only -Wall -Wextra -Werror {source} $(pkg-config --cflags mqlab)")
+
+
 def try_sample(desk, language, text):
     print(text)
-    assert language in ("yaml", "json", "text"), f"the test does not know how to try {language}"
+    triers = {"yaml": try_yaml, "json": try_json, "c": try_c}
     if language != "text":
-        (try_yaml if language == "yaml" else try_json)(desk, text)
+        assert language in triers, f"the test does not know how to try {language}"
+        triers[language](desk, text)
