@@ -13,8 +13,6 @@ MAKE_TARGETS = {
     "test": "CI runs it",
     "interop": "CI runs it",
     "lint": "CI runs it",
-    "build/library_speed": "is a benchmark",
-    "soak": "takes ten minutes",
     "demo": "writes into the checkout; `make test` plays the same scenarios",
     "format": "rewrites the sources",
     "clean": "removes what this test runs",
