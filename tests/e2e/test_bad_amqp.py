@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
-from tests.amqp import (CLOSE, HEADER, NULL, OPEN, SASL, TRUE, attach, begin, described, flow, frame,
-                        read_until, text, transfer, uint)
+from tests.amqp import (CLOSE, FALSE, HEADER, NULL, OPEN, SASL, TRUE, attach, begin, described, flow,
+                        frame, read_until, text, transfer, uint)
 from tests.support import Broker, mqlab
 
 LINKED = OPEN + begin() + attach(0, False) + attach(1, True)
@@ -107,7 +107,7 @@ def test_an_aborted_message_vanishes_and_a_shut_window_holds_the_next(broker):
 
 
 def test_damaged_conversations_harm_nobody(broker):
-    whole = (LINKED + flow(1) + transfer(0, b"", more=TRUE) + transfer(0) + transfer(1)
+    whole = (LINKED + flow(1) + transfer(0, b"", more=TRUE) + transfer(0, more=FALSE) + transfer(1)
              + frame(0x15, TRUE, uint(0), uint(1), TRUE, described(0x24))
              + frame(0x16, uint(1), TRUE) + frame(0x17) + CLOSE)
     dice = random.Random(1)
