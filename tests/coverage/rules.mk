@@ -25,7 +25,9 @@ build/coverage/report/%.txt: FORCE
 		$(COVERED:%=build/coverage/obj/%)
 
 ifeq ($(OUT),build/coverage)
-$(foreach folder,$(COVERED),$(OUT)/obj/$(folder)/%.o): CFLAGS += --coverage -fprofile-update=prefer-atomic
-$(addprefix $(OUT)/,mqlab mqlabd unit store_suite): $(OUT)/obj/tests/coverage/exit.o
-LDFLAGS += --coverage -Wl,--wrap=_exit
+$(foreach folder,$(COVERED),$(OUT)/obj/$(folder)/%.o): override CFLAGS += --coverage -fprofile-update=prefer-atomic
+LDFLAGS += --coverage
+FORKING = $(OUT)/mqlab $(OUT)/unit
+$(FORKING): $(OUT)/obj/tests/coverage/exit.o
+$(FORKING): LDFLAGS += -Wl,--wrap=_exit
 endif

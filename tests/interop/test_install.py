@@ -71,6 +71,7 @@ def do_the_main_job(prefix, public):
     assert "report.html" in user("mqlab learn queues --answer a")
     assert "stomp/1.2/ack" in user("mqlab conform stomp/1.2/ack --json")
     assert "multi-site" in user("mqlab list")
+    assert user("mqlab schema") == (prefix / "share/mqlab/schema/scenario.schema.json").read_text()
 
 
 def test_an_installation_does_the_main_job_for_an_ordinary_user(prefix, public):
@@ -79,6 +80,14 @@ def test_an_installation_does_the_main_job_for_an_ordinary_user(prefix, public):
 
 def test_the_package_does_the_main_job_for_an_ordinary_user(package, public):
     do_the_main_job(public / "unpacked/usr", public)
+
+
+def test_a_program_builds_against_the_installed_library(prefix, public):
+    output = user_of(prefix, public)(
+        f"export PKG_CONFIG_PATH={prefix}/lib/pkgconfig LD_LIBRARY_PATH={prefix}/lib; "
+        f"cc {prefix}/share/doc/mqlab/examples/embed.c $(pkg-config --cflags --libs mqlab) "
+        "&& ./a.out")
+    assert output.splitlines()[-1] == "done"
 
 
 def test_the_package_is_well_formed_and_starts_nothing(package, public):
