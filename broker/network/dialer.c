@@ -4,7 +4,6 @@
 
 #define START_POLL_NS (2 * MQ_MS)
 #define PAUSE_MIN_NS (25 * MQ_MS)
-#define PAUSE_MAX_NS (500 * MQ_MS)
 
 void mq_dialer_succeeded(struct mq_dialer *dialer, const struct mq_neighbour *neighbour)
 {
@@ -35,7 +34,7 @@ void mq_dialer_failed(struct mq_dialer *dialer, const char *reason)
     int64_t at_ns = mq_env_now_ns(dialer->network->core->env);
     if (++dialer->attempts % dialer->plan->urls.count == 0) {
         at_ns += dialer->pause_ns;
-        dialer->pause_ns = MQ_MIN(2 * dialer->pause_ns, PAUSE_MAX_NS);
+        dialer->pause_ns = MQ_MIN(2 * dialer->pause_ns, MQ_LINK_REDIAL_NS);
     }
     mq_timer_start(&dialer->timer, at_ns);
 }

@@ -3,12 +3,12 @@
 #ifndef MQ_NETWORK_LINK_H
 #define MQ_NETWORK_LINK_H
 
+#include "broker/base/link_times.h"
 #include "broker/network/dialer.h"
 #include "broker/network/neighbour.h"
 
 #define MQ_LINK_ANSWER_NS (3 * MQ_SECOND) /* to connect, and again to be greeted */
 #define MQ_LINK_HEARTBEAT_NS MQ_SECOND
-#define MQ_LINK_SILENCE_NS (5 * MQ_SECOND)
 
 struct mq_broker_link {
     struct mq_connection connection; /* its one consumer, if it has any, is on the outbox */
