@@ -6,6 +6,8 @@
 #include "broker/base/suggest.h"
 #include "scenarios/engine/workload.h"
 
+enum { NODE_BYTES = 16, FULL_BYTES_MAX = 128 << 20, FULL_DEPTH_MAX = 64, COMPARISONS_MAX = 100000 };
+
 struct sections {
     const char *name, *about;
     int64_t seed, patience_ns;
@@ -208,10 +210,13 @@ bool mq_load_reference(struct mq_loader *loader, const struct mq_node *node,
     return false;
 }
 
-/* Settings for a queue that nobody uses are nearly always a misspelling. */
+/* Settings for a queue that nobody uses are nearly always a misspelling. Looking for the
+ * right name is slow, so a scenario with hundreds of both goes without. */
 static bool check_queues_are_used(struct mq_loader *loader, const struct mq_node *queues)
 {
-    for (size_t i = 0; queues && i < queues->children.count; i++) {
+    size_t count = queues ? queues->children.count : 0;
+    for (size_t i = 0; i < count && count * loader->scenario->places.count <= COMPARISONS_MAX;
+         i++) {
         const struct mq_node *key = queues->children.items[i].key;
         struct mq_suggest suggest = {.typed = mq_slice_of(key->text)};
         mq_slice_take(&suggest.typed, MQ_SLICE("queue/"));
@@ -314,6 +319,44 @@ static bool load_sections(struct mq_loader *loader, const struct mq_node *root, 
            mq_load_expectations(loader, sections.expect);
 }
 
+static bool weigh(const struct mq_node *node, size_t uses, int depth, size_t *bytes,
+                  struct mq_error *error)
+{
+    if (!node) {
+        return true;
+    }
+    *bytes += uses * (NODE_BYTES + strlen(node->text));
+    if (depth > FULL_DEPTH_MAX) {
+        return MQ_NODE_FAIL(node, error,
+                            "aliases and parameters nest this more than %d levels deep",
+                            FULL_DEPTH_MAX);
+    }
+    if (*bytes > FULL_BYTES_MAX) {
+        return MQ_NODE_FAIL(node, error,
+                            "with its aliases, parameters and defaults written out, the scenario "
+                            "passes %d MiB here; use `count` for clients that are alike",
+                            FULL_BYTES_MAX >> 20);
+    }
+    MQ_EACH(pair, node->children)
+    {
+        if (!weigh(pair->key, uses, depth + 1, bytes, error) ||
+            !weigh(pair->value, uses, depth + 1, bytes, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Aliases, parameters and defaults each have their own bound, but they multiply each other. */
+static bool check_full_size(const struct mq_node *root, struct mq_error *error)
+{
+    const struct mq_node *clients = mq_node_get(root, "clients");
+    size_t bytes = 0;
+    return weigh(root, 1, 0, &bytes, error) &&
+           weigh(mq_node_get(root, "defaults"), clients ? clients->children.count : 0, 1, &bytes,
+                 error);
+}
+
 static bool load_root(struct mq_scenario *scenario, struct mq_node *root, const char *path,
                       const char *const *settings, size_t setting_count, struct mq_error *error)
 {
@@ -323,11 +366,13 @@ static bool load_root(struct mq_scenario *scenario, struct mq_node *root, const 
         root = mq_workload_translate(&loader, root, path, settings, setting_count);
         ok = root;
     } else {
-        ok = ok && mq_load_params(&loader, root, settings, setting_count);
+        ok = ok && mq_load_params(&loader, root, settings, setting_count) &&
+             check_full_size(root, error);
     }
     scenario->root = root;
     ok = ok && load_sections(&loader, root, path);
     mq_map_clear(&loader.client_indexes);
+    mq_map_clear(&loader.replays);
     return ok;
 }
 

@@ -5,10 +5,14 @@
 #include "broker/base/fields.h"
 #include "scenarios/engine/scenario.h"
 
+/* Some checks set each of one kind against each of another. */
+enum { MQ_FORWARDERS_MAX = 1000, MQ_FAULTS_MAX = 10000, MQ_EXPECTATIONS_MAX = 10000 };
+
 struct mq_loader {
     struct mq_scenario *scenario;
     struct mq_error *error;
     struct mq_map client_indexes; /* of mq_named */
+    struct mq_map replays; /* the shapes of the logs read so far, by how they were asked for */
 };
 
 struct mq_named {

@@ -275,10 +275,17 @@ bool mq_load_clients(struct mq_loader *loader, const struct mq_node *clients,
     if (!clients->children.count) {
         return MQ_NODE_FAIL(clients, loader->error, "a scenario needs at least one client");
     }
+    size_t forwarders = 0;
     MQ_EACH(pair, clients->children)
     {
         if (!load_client(loader, pair, &keys)) {
             return false;
+        }
+        forwarders += MQ_LAST(loader->scenario->clients).receive.forward_to != 0;
+        if (forwarders > MQ_FORWARDERS_MAX) {
+            return MQ_NODE_FAIL(pair->key, loader->error,
+                                "at most %d clients may forward, each with any `count`",
+                                MQ_FORWARDERS_MAX);
         }
     }
     mq_needs_find(loader->scenario);

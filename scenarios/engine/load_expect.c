@@ -321,6 +321,10 @@ bool mq_load_expectations(struct mq_loader *loader, const struct mq_node *expect
         if (!load_entry(loader, mq_node_at(expect, i))) {
             return false;
         }
+        if (loader->scenario->expectations.count > MQ_EXPECTATIONS_MAX) {
+            return MQ_NODE_FAIL(expect, loader->error,
+                                "a scenario may have at most %d expectations", MQ_EXPECTATIONS_MAX);
+        }
     }
     return true;
 }

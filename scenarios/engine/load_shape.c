@@ -219,8 +219,8 @@ static bool build_spikes(struct builder *builder, const struct mq_node *node)
     return true;
 }
 
-static bool build_replay(struct builder *builder, const struct mq_node *node,
-                         struct mq_log_wishes wishes)
+static bool read_log(struct builder *builder, const struct mq_node *node,
+                     struct mq_log_wishes wishes)
 {
     struct mq_error *error = builder->loader->error;
     struct mq_arrival_log log = {0};
@@ -240,6 +240,29 @@ static bool build_replay(struct builder *builder, const struct mq_node *node,
         mq_node_locate(node, error);
     }
     mq_arrival_log_fini(&log);
+    return ok;
+}
+
+/* Through `defaults`, any number of senders may ask for one log. They share its pieces. */
+static bool build_replay(struct builder *builder, const struct mq_node *node,
+                         struct mq_log_wishes wishes)
+{
+    struct replay {
+        struct mq_map_node in_map;
+        struct mq_shape shape;
+    };
+    struct mq_buffer key = {0};
+    mq_buffer_printf(&key, "%d%d", !wishes.columns[MQ_LOG_SIZE], !wishes.columns[MQ_LOG_GROUP]);
+    mq_node_write(node, &key);
+    struct replay *known =
+        mq_map_obtain(&builder->loader->replays, mq_buffer_slice(&key), sizeof *known);
+    mq_buffer_fini(&key);
+    if (known->shape.pieces) {
+        *builder->shape = known->shape;
+        return true;
+    }
+    bool ok = read_log(builder, node, wishes);
+    known->shape = *builder->shape;
     return ok;
 }
 

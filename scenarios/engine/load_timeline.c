@@ -167,6 +167,10 @@ static bool load_fault(struct mq_loader *loader, const struct mq_node *node)
 
 bool mq_load_timeline(struct mq_loader *loader, const struct mq_node *timeline)
 {
+    if (mq_node_count(timeline) > MQ_FAULTS_MAX) {
+        return MQ_NODE_FAIL(timeline, loader->error, "a timeline may have at most %d faults",
+                            MQ_FAULTS_MAX);
+    }
     for (size_t i = 0; i < mq_node_count(timeline); i++) {
         if (!load_fault(loader, mq_node_at(timeline, i))) {
             return false;

@@ -3,13 +3,14 @@
 #include <csv.h>
 #include <iconv.h>
 #include <strings.h>
+#include <sys/stat.h>
 
-enum { FILE_BYTES_MAX = 1 << 30 };
+enum { FILE_BYTES_MAX = 1 << 30, COLUMNS_MAX = 16384 /* as in a spreadsheet */ };
 
 struct walk {
     bool (*visit)(void *context, const struct mq_table_row *row);
     void *context;
-    bool stopped;
+    bool stopped, is_too_wide;
     size_t line; /* on which the row began; 0 between rows */
     size_t cell_count, filled_count;
     struct mq_buffer cells; /* each ends with a NUL */
@@ -41,6 +42,11 @@ static bool decode_utf16(struct mq_table *table, struct mq_error *error)
 bool mq_table_load(struct mq_table *table, const char *path, struct mq_error *error)
 {
     *table = (struct mq_table){.path = path};
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > FILE_BYTES_MAX) {
+        return MQ_FAIL(error, "%s is larger than the limit of 1 GiB; sum its rows by interval",
+                       path);
+    }
     if (!mq_buffer_load(&table->text, path, FILE_BYTES_MAX, error)) {
         return false;
     }
@@ -77,6 +83,10 @@ static void on_cell(void *bytes, size_t size, void *context)
 {
     struct walk *walk = context;
     struct mq_slice cell = mq_slice_trim((struct mq_slice){bytes ? bytes : "", size});
+    if (walk->cell_count == COLUMNS_MAX) {
+        walk->stopped = walk->is_too_wide = walk->is_too_wide || cell.size;
+        return;
+    }
     mq_buffer_add_slice(&walk->cells, cell);
     mq_buffer_add_byte(&walk->cells, '\0');
     walk->cell_count++;
@@ -87,6 +97,9 @@ static void on_row(int terminator, void *context)
 {
     struct walk *walk = context;
     (void)terminator;
+    if (walk->is_too_wide) {
+        return;
+    }
     walk->starts.count = 0;
     for (const char *cell = walk->cells.data; walk->starts.count < walk->filled_count;
          cell += strlen(cell) + 1) {
@@ -125,6 +138,10 @@ bool mq_table_each(const struct mq_table *table,
     csv_free(&parser);
     mq_buffer_fini(&walk.cells);
     MQ_RELEASE(walk.starts);
+    if (walk.is_too_wide) {
+        return MQ_TABLE_FAIL(table, walk.line, error, "a row may have at most %d columns",
+                             COLUMNS_MAX);
+    }
     return !walk.line ||
            MQ_TABLE_FAIL(table, walk.line, error, "a quote opens here and never closes");
 }
