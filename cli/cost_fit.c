@@ -41,6 +41,11 @@ struct fit {
     bool failed;
 };
 
+static double size_bytes(enum mq_probe_name probe)
+{
+    return 1024.0 * mq_probes[probe].size_kib;
+}
+
 static void guess_processor(struct mq_processor_costs *costs, double small_ns, double large_ns,
                             double ping_ns)
 {
@@ -48,7 +53,8 @@ static void guess_processor(struct mq_processor_costs *costs, double small_ns, d
         .message_ns = llround(small_ns * 0.25),
         .delivery_ns = llround(small_ns * 0.25),
         .frame_ns = llround(small_ns * 0.06),
-        .kib_ns = llround(MQ_MAX(large_ns - small_ns, large_ns / 2) / 128),
+        .kib_ns = llround(MQ_MAX(large_ns - small_ns, large_ns / 2) /
+                          (2 * mq_probes[MQ_PROBE_LARGE].size_kib)),
         .read_ns = llround(MQ_MIN(ping_ns / 50, 10e3)),
         .write_ns = llround(MQ_MIN(ping_ns / 16, 20e3)),
         .wake_ns = llround(MQ_MIN(ping_ns / 4, 60e3)),
@@ -87,8 +93,9 @@ static void guess_costs(const struct mq_sample *measured, struct mq_costs *costs
     gain = measured[MQ_PROBE_STORED_CROWD].per_s * stored_ping_ns / 1e9;
     costs->batch =
         isinf(costs->connection_batch) ? INFINITY : 2 * MQ_MAX(gain, costs->connection_batch);
-    costs->disk_bandwidth = 2 * measured[MQ_PROBE_STORED_LARGE].sender_per_s * (32 << 10);
-    costs->link_bandwidth = 3 * large->sender_per_s * (64 << 10);
+    costs->disk_bandwidth =
+        2 * measured[MQ_PROBE_STORED_LARGE].sender_per_s * size_bytes(MQ_PROBE_STORED_LARGE);
+    costs->link_bandwidth = 3 * large->sender_per_s * size_bytes(MQ_PROBE_LARGE);
 }
 
 /* What makes the tails is read off the gaps between confirms. It is too rare to be fitted. */
@@ -109,7 +116,8 @@ static void read_unevenness(struct mq_probing *probing, struct mq_costs *costs)
 
     /* This probe fills a few files, and so has as many long gaps. */
     const struct mq_sample *filling = &measured[MQ_PROBE_STORED_NARROW];
-    size_t files = (size_t)MQ_MIN(filling->sent * (6 << 10) / MQ_NEW_FILE_BYTES, MQ_LONG_GAPS);
+    size_t files = (size_t)MQ_MIN(
+        filling->sent * size_bytes(MQ_PROBE_STORED_NARROW) / MQ_NEW_FILE_BYTES, MQ_LONG_GAPS);
     costs->new_file_ns = filling->long_gaps_ns[MQ_LONG_GAPS - 1 - files / 2];
 }
 
@@ -133,7 +141,9 @@ static struct mq_costs costs_at(const struct fit *fit, const double *unknowns)
     }
     struct mq_costs costs = fit->guess;
     mq_processor_costs_scale(&costs.broker, factors + BROKER);
-    mq_processor_costs_scale(&costs.clients, factors + CLIENTS);
+    double of_clients[MQ_PROCESSOR_TIMES] = {0};
+    memcpy(of_clients, factors + CLIENTS, (ROUND_TRIP - CLIENTS) * sizeof *factors);
+    mq_processor_costs_scale(&costs.clients, of_clients);
     costs.round_trip_ns = llround((double)costs.round_trip_ns * factors[ROUND_TRIP]);
     mq_spread_scale(&costs.sync, factors[SYNC]);
     costs.hold_ns = llround((double)costs.hold_ns * factors[HOLD]);

@@ -6,25 +6,25 @@
 enum { PARTS = 12 * MQ_PROBES };
 
 const struct mq_probe mq_probes[MQ_PROBES] = {
-    [MQ_PROBE_STREAM] = {"a stream", "size=100B", .shows_stalls = true, 3000},
+    [MQ_PROBE_STREAM] = {"a stream", "", .shows_stalls = true, 3000},
     [MQ_PROBE_PING] = {"one at a time", "window=1", .shows_stalls = true, 200},
     [MQ_PROBE_NARROW] = {"ten at a time", "window=10 prefetch=10", .shows_stalls = true, 1000},
-    [MQ_PROBE_MEDIUM] = {"4 KiB", "size=4KiB window=25", .simulated = 1000},
-    [MQ_PROBE_LARGE] = {"64 KiB", "size=64KiB window=4", .simulated = 200},
+    [MQ_PROBE_MEDIUM] = {"4 KiB", "window=25", .simulated = 1000, .size_kib = 4},
+    [MQ_PROBE_LARGE] = {"64 KiB", "window=4", .simulated = 200, .size_kib = 64},
     [MQ_PROBE_UNACKED] = {"no acks", "ack=immediate window=200", .shows_stalls = true, 4000},
     [MQ_PROBE_FAN_OUT] = {"8 subscribers", "to=topic/probe receivers=8 window=20 ack=immediate",
                           .simulated = 500},
-    [MQ_PROBE_TRICKLE] = {"12 subscribers, singly",
-                          "to=topic/probe receivers=12 window=1 size=2KiB", .simulated = 80},
+    [MQ_PROBE_TRICKLE] = {"12 subscribers, singly", "to=topic/probe receivers=12 window=1",
+                          .simulated = 80, .size_kib = 2},
     [MQ_PROBE_CROWD] = {"8 senders", "senders=8 receivers=2 window=2", .shows_stalls = true, 150},
     [MQ_PROBE_STORED_PING] = {"stored, one at a time", "window=1 ack=auto", true, .simulated = 300},
-    [MQ_PROBE_STORED_STREAM] = {"stored, a stream", "size=100B", true, .simulated = 3000},
-    [MQ_PROBE_STORED_CROWD] = {"stored, 12 senders", "senders=12 receivers=2 window=1 size=1KiB",
-                               true, .simulated = 100},
-    [MQ_PROBE_STORED_NARROW] = {"stored, five at a time", "window=5 prefetch=5 size=6KiB", true,
-                                .simulated = 600},
-    [MQ_PROBE_STORED_LARGE] = {"stored, 32 KiB", "size=32KiB window=24 prefetch=24", true,
-                               .simulated = 300},
+    [MQ_PROBE_STORED_STREAM] = {"stored, a stream", "", true, .simulated = 3000},
+    [MQ_PROBE_STORED_CROWD] = {"stored, 12 senders", "senders=12 receivers=2 window=1", true,
+                               .simulated = 100, .size_kib = 1},
+    [MQ_PROBE_STORED_NARROW] = {"stored, five at a time", "window=5 prefetch=5", true,
+                                .simulated = 600, .size_kib = 6},
+    [MQ_PROBE_STORED_LARGE] = {"stored, 32 KiB", "window=24 prefetch=24", true, .simulated = 300,
+                               .size_kib = 32},
     [MQ_PROBE_IDLE] = {"nearly idle", "window=10", .simulated = 300, 0.2, MQ_PROBE_PING},
     [MQ_PROBE_LOADED] = {"loaded", "arrivals=poisson", .shows_stalls = true, 3000, 0.66,
                          MQ_PROBE_STREAM},
@@ -50,8 +50,12 @@ static void compose(struct mq_buffer *settings, const struct mq_probe *probe,
 {
     const char *stored = probe->stored ? "true" : "false";
     settings->size = 0;
-    mq_buffer_printf(settings, "protocol=%s for=%lldns persistent=%s %s",
-                     mq_protocol_names[protocol], (long long)for_ns, stored, probe->settings);
+    mq_buffer_printf(settings, "protocol=%s for=%lldns persistent=%s%s%s",
+                     mq_protocol_names[protocol], (long long)for_ns, stored,
+                     *probe->settings ? " " : "", probe->settings);
+    if (probe->size_kib) {
+        mq_buffer_printf(settings, " size=%dKiB", probe->size_kib);
+    }
     if (protocol == MQ_PROTOCOL_MQTT) {
         /* Only QoS 1 is confirmed, and only a session makes a broker store. */
         mq_buffer_printf(settings, " to=topic/probe persistent=true durable=%s", stored);
@@ -71,6 +75,25 @@ void mq_probing_init(struct mq_probing *probing, const struct mq_sampler *sample
     }
 }
 
+/* On a busy machine one stall can swallow a short probe, which is then taken again for longer. */
+static bool take(struct mq_probing *probing, size_t index, struct mq_sample *sample,
+                 struct mq_error *error)
+{
+    const struct mq_probe *probe = &mq_probes[index];
+    struct mq_sample_order *order = &probing->orders[index];
+    for (int64_t for_ns = probing->probe_ns;; for_ns *= 4) {
+        compose(&order->settings, probe, probing->protocol, for_ns);
+        if (probe->load > 0) {
+            mq_buffer_printf(&order->settings, " rate=%.3f/s",
+                             probe->load * probing->measured[probe->peak].sender_per_s);
+        }
+        bool ok = mq_sampler_take(probing->sampler, order, 1, sample, error);
+        if (ok || for_ns > 2 * MQ_SECOND || strcmp(error->message, MQ_NOTHING_RECEIVED) != 0) {
+            return ok;
+        }
+    }
+}
+
 bool mq_probing_step(struct mq_probing *probing, struct mq_error *error)
 {
     size_t round = probing->steps / MQ_PROBES;
@@ -82,12 +105,7 @@ bool mq_probing_step(struct mq_probing *probing, struct mq_error *error)
     order->seed = round + 1;
     /* Other brokers make a new queue's files and threads as its first messages come. */
     order->settle_ns = is_foreign ? probing->probe_ns / 3 : 0;
-    compose(&order->settings, probe, probing->protocol, probing->probe_ns);
-    if (probe->load > 0) {
-        mq_buffer_printf(&order->settings, " rate=%.3f/s",
-                         probe->load * probing->measured[probe->peak].sender_per_s);
-    }
-    if (!mq_sampler_take(probing->sampler, order, 1, &sample, error)) {
+    if (!take(probing, i, &sample, error)) {
         return MQ_FAIL(error, "in the probe '%s': %s", probe->about, error->message);
     }
     /* The first round only warms up a broker that outlasts it. */

@@ -34,6 +34,7 @@ struct mq_probe {
     /* Unless 0, it sends at this share of the peak of another probe, and its latency counts. */
     double load;
     enum mq_probe_name peak;
+    int size_kib; /* of its messages; 0 for small ones */
 };
 
 extern const struct mq_probe mq_probes[MQ_PROBES];

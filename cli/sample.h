@@ -23,6 +23,8 @@ struct mq_sampler {
     const char *folder;                    /* under which mqlabd keeps its data */
 };
 
+#define MQ_NOTHING_RECEIVED "nothing was received"
+
 struct mq_sample {
     double per_s;        /* messages received */
     double sender_per_s; /* messages that one sender made in the same time */
