@@ -1,5 +1,6 @@
 /* mqlab calibrate */
 #include "cli/calibrate.h"
+
 #include <errno.h>
 #include <libgen.h>
 #include <math.h>
@@ -11,9 +12,30 @@
 #include "broker/base/units.h"
 #include "cli/commands.h"
 #include "cli/cost_fit.h"
-
+#include "cli/interrupt.h"
 #include "cli/measuring.h"
 #include "reports/reports.h"
+
+static void put_figure(size_t probe, const struct mq_sample *sample, struct mq_buffer *text)
+{
+    char *cell =
+        mq_probes[probe].load > 0
+            ? mq_format("p50 %s", mq_show_duration(sample->latency.at_ns[MQ_SPREAD_P50]).text)
+            : mq_format("%s/s", mq_show_count((uint64_t)llround(sample->per_s)).text);
+    mq_terminal_put_cell(text, 14, cell);
+    free(cell);
+}
+
+/* Costs from a part of the probes would mislead whoever used them, so these stand alone. */
+static void put_unfinished(const struct mq_probing *probing, struct mq_buffer *text)
+{
+    mq_buffer_add_text(text, "No profile was written. Measured until the interrupt:\n");
+    for (size_t i = 0; i < MQ_PROBES && probing->measured[i].per_s > 0; i++) {
+        mq_buffer_printf(text, "  %-24s", mq_probes[i].about);
+        put_figure(i, &probing->measured[i], text);
+        mq_buffer_add_byte(text, '\n');
+    }
+}
 
 static void put_probes(const struct mq_probing *probing, const struct mq_sample *predicted,
                        struct mq_buffer *text)
@@ -24,17 +46,9 @@ static void put_probes(const struct mq_probing *probing, const struct mq_sample 
         "# %-24s%14s%14s\n",
         probing->steps / MQ_PROBES, "probe", "measured", "simulated");
     for (size_t i = 0; i < MQ_PROBES; i++) {
-        bool is_paced = mq_probes[i].load > 0;
         mq_buffer_printf(text, "# %-24s", mq_probes[i].about);
-        const struct mq_sample *both[] = {&probing->measured[i], &predicted[i]};
-        for (size_t j = 0; j < MQ_COUNT(both); j++) {
-            char *cell =
-                is_paced ? mq_format("p50 %s",
-                                     mq_show_duration(both[j]->latency.at_ns[MQ_SPREAD_P50]).text)
-                         : mq_format("%s/s", mq_show_count((uint64_t)llround(both[j]->per_s)).text);
-            mq_terminal_put_cell(text, 14, cell);
-            free(cell);
-        }
+        put_figure(i, &probing->measured[i], text);
+        put_figure(i, &predicted[i], text);
         mq_buffer_add_byte(text, '\n');
     }
 }
@@ -88,6 +102,9 @@ static int calibrate(struct mq_measuring *request)
     mq_probing_init(&probing, &request->sampler, request->protocol, request->for_ns);
     bool ok = probe_for(&probing, (double)(request->for_ns - fitting_ns), &request->error) &&
               mq_calibrate(&probing, fitting_ns, &costs, &text, &request->error);
+    if (!ok && mq_interrupted) {
+        put_unfinished(&probing, &text);
+    }
     mq_probing_fini(&probing);
     fputs(mq_buffer_text(&text), stdout);
     ok = ok && mq_buffer_save(&text, request->out, &request->error);

@@ -6,6 +6,7 @@
 #include "cli/conform.h"
 #include "cli/fit.h"
 #include "cli/installation.h"
+#include "cli/interrupt.h"
 #include "cli/presenter.h"
 #include "cli/run.h"
 
@@ -82,7 +83,7 @@ static bool make_folder(struct request *request, const char *name)
 static char *next_folder(struct request *request)
 {
     struct mq_comparison *comparison = &request->comparison;
-    while (comparison->was_interrupted && comparison->entered_count < comparison->count) {
+    while (mq_interrupted && comparison->entered_count < comparison->count) {
         mq_comparison_enter_trouble(comparison, "an earlier run was interrupted");
     }
     return comparison->entered_count == comparison->count

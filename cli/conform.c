@@ -167,8 +167,6 @@ static int present(struct mq_conform_request *request, struct mq_conformance *co
     bool saved = save_reports(request->folder, conformance, &request->error);
     if (request->comparison) {
         mq_comparison_enter_suite(request->comparison, conformance);
-        request->comparison->was_interrupted =
-            conformance->trouble && strcmp(conformance->trouble, MQ_INTERRUPTED) == 0;
     } else if (request->json) {
         mq_conformance_json(conformance, &output);
     } else if (counts.unplayed < conformance->outcomes.count) {

@@ -4,6 +4,7 @@
 
 #include "broker/base/units.h"
 #include "cli/options.h"
+#include "reports/json_text.h"
 
 enum { FAILED_SEEDS_MAX = 1000, LINE_WIDTH = 96 };
 
@@ -239,18 +240,15 @@ int mq_exploration_conclude(json_t *exploration, const char *folder, bool as_jso
     struct mq_buffer json = {0};
     struct mq_buffer summary = {0};
     struct mq_error error;
-    char *text = json_dumps(exploration, JSON_INDENT(2));
     char *path = mq_format("%s/explore.json", folder);
-    mq_buffer_printf(&json, "%s\n", text);
     put_summary(exploration, &summary);
+    mq_json_put(exploration, &json);
     fputs(mq_buffer_text(as_json ? &json : &summary), stdout);
     if (!mq_buffer_save(&json, path, &error)) {
         status = mq_exit_with(MQ_EXIT_INCONCLUSIVE, &error);
     }
-    free(text);
     free(path);
     mq_buffer_fini(&json);
     mq_buffer_fini(&summary);
-    json_decref(exploration);
     return status;
 }

@@ -1,15 +1,14 @@
 /* mqlab explore */
-#include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "broker/base/suggest.h"
 #include "broker/base/units.h"
 #include "broker/native/folder.h"
 #include "cli/commands.h"
 #include "cli/exploration.h"
+#include "cli/forks.h"
 #include "cli/installation.h"
+#include "cli/interrupt.h"
 #include "cli/presenter.h"
 #include "cli/progress.h"
 #include "cli/stage.h"
@@ -19,7 +18,8 @@ enum { SHRINK_TRIES = 1500, JOBS_MAX = 1024 };
 
 struct failed_seed {
     uint64_t seed;
-    uint32_t failures;
+    int failure;
+    char *happened;
 };
 
 struct explorer {
@@ -28,28 +28,20 @@ struct explorer {
     uint64_t first, last, shard, shards, jobs, messages, shrink_count;
     enum mq_topology topology;
     bool as_json;
-    const struct mq_scenario *scenario; /* NULL for random ones */
-    MQ_ARRAY(struct mq_trial) trials;
-    MQ_ARRAY(struct failed_seed) failed;
+    const struct mq_scenario *scenario;                      /* NULL for random ones */
+    uint64_t own_first, own_count, done_count, failed_count; /* of this shard's seeds */
+    struct mq_progress progress;
+    MQ_ARRAY(struct failed_seed) failed; /* once for each way in which one failed */
     json_t *exploration;
     struct mq_error error;
 };
 
 /* For shrinking one failure. */
 struct hunt {
-    struct mq_trial *trial;
     int failure;
     struct mq_slice yaml;
     struct mq_error happened;
 };
-
-static volatile sig_atomic_t interrupted;
-
-static void on_signal(int number)
-{
-    (void)number;
-    interrupted = 1;
-}
 
 static bool read_option(struct explorer *explorer, int option)
 {
@@ -90,9 +82,8 @@ static bool read_option(struct explorer *explorer, int option)
     }
 }
 
-static void compose_seed(void *context, uint64_t seed, struct mq_buffer *yaml)
+static void compose_seed(const struct explorer *explorer, uint64_t seed, struct mq_buffer *yaml)
 {
-    const struct explorer *explorer = context;
     struct mq_scenario generated = {0};
     if (!explorer->scenario) {
         struct mq_error error;
@@ -105,24 +96,44 @@ static void compose_seed(void *context, uint64_t seed, struct mq_buffer *yaml)
     mq_scenario_fini(&generated);
 }
 
-static bool collect_one(struct explorer *explorer)
+static uint64_t seed_at(const struct explorer *explorer, size_t index)
 {
-    int status = 0;
-    pid_t ended = TEMP_FAILURE_RETRY(wait(&status));
-    MQ_EACH(trial, explorer->trials)
-    {
-        if (trial->process != ended) {
-            continue;
+    return explorer->own_first + index * explorer->shards;
+}
+
+static void try_seed(void *context, size_t index, void *outcome)
+{
+    struct mq_buffer yaml = {0};
+    compose_seed(context, seed_at(context, index), &yaml);
+    mq_trial_run(mq_buffer_slice(&yaml), outcome);
+}
+
+static bool note_seed(void *context, size_t index, const void *ending)
+{
+    struct explorer *explorer = context;
+    const struct mq_trial_outcome *outcome = ending;
+    uint64_t seed = seed_at(explorer, index);
+    if (outcome->bad_input.message[0]) {
+        return MQ_FAIL(&explorer->error, "seed %llu: %s", (unsigned long long)seed,
+                       outcome->bad_input.message);
+    }
+    if (outcome->was_interrupted || (mq_interrupted && outcome->failures == 1U << MQ_TRIAL_CRASH)) {
+        return false; /* the crash may be a second Ctrl-C */
+    }
+    mq_exploration_add_seed(explorer->exploration, seed, outcome);
+    explorer->done_count++;
+    explorer->failed_count += outcome->failures != 0;
+    for (int failure = 0; failure < MQ_TRIAL_FAILURES; failure++) {
+        if (outcome->failures & 1U << failure) {
+            MQ_PUSH(explorer->failed) = (struct failed_seed){
+                seed, failure, mq_format("%s", outcome->happened[failure].message)};
         }
-        mq_trial_end(trial, status);
-        if (trial->outcome->bad_input.message[0]) {
-            return MQ_FAIL(&explorer->error, "seed %llu: %s", (unsigned long long)trial->seed,
-                           trial->outcome->bad_input.message);
-        }
-        mq_exploration_add_seed(explorer->exploration, trial->seed, trial->outcome);
-        if (trial->outcome->failures) {
-            MQ_PUSH(explorer->failed) = (struct failed_seed){trial->seed, trial->outcome->failures};
-        }
+    }
+    if (mq_progress_due(&explorer->progress)) {
+        mq_progress_draw(&explorer->progress,
+                         (double)explorer->done_count / (double)explorer->own_count,
+                         "%s seeds, %s failed", mq_show_count(explorer->done_count).text,
+                         mq_show_count(explorer->failed_count).text);
     }
     return true;
 }
@@ -133,75 +144,62 @@ static bool run_seeds(struct explorer *explorer)
     uint64_t first =
         explorer->first +
         (shard + explorer->shards - explorer->first % explorer->shards) % explorer->shards;
-    uint64_t total = first > explorer->last ? 0 : (explorer->last - first) / explorer->shards + 1;
-    uint64_t started = 0;
-    struct mq_progress progress = {0};
-    bool ok = true;
-    for (uint64_t done = 0;; done++) {
-        MQ_EACH(trial, explorer->trials)
-        {
-            if (!trial->process && ok && !interrupted && started < total) {
-                trial->seed = first + started * explorer->shards;
-                ok = mq_trial_start(trial, compose_seed, explorer, &explorer->error);
-                started += ok;
-            }
-        }
-        if (done == started) {
-            break;
-        }
-        ok = collect_one(explorer) && ok;
-        if (mq_progress_due(&progress)) {
-            mq_progress_draw(&progress, (double)done / (double)total, "%s seeds, %zu failed",
-                             mq_show_count(done).text, explorer->failed.count);
-        }
-    }
-    mq_progress_erase(&progress);
+    explorer->own_first = first;
+    explorer->own_count =
+        first > explorer->last ? 0 : (explorer->last - first) / explorer->shards + 1;
+    struct mq_forks forks = {.count = explorer->own_count,
+                             .jobs = explorer->jobs,
+                             .work = try_seed,
+                             .ended = note_seed,
+                             .crashed = mq_trial_crashed,
+                             .context = explorer,
+                             .outcome_bytes = sizeof(struct mq_trial_outcome)};
+    explorer->error.message[0] = '\0';
+    bool ok = mq_forks_run(&forks, &explorer->error) && !explorer->error.message[0];
+    mq_progress_erase(&explorer->progress);
     mq_exploration_add_part(explorer->exploration, explorer->first, explorer->last, shard,
-                            explorer->shards, started == total);
+                            explorer->shards, explorer->done_count == explorer->own_count);
     return ok;
 }
 
-static void compose_candidate(void *context, uint64_t seed, struct mq_buffer *yaml)
+static void try_candidate(void *context, size_t index, void *outcome)
 {
-    (void)seed;
-    mq_buffer_add_slice(yaml, ((const struct hunt *)context)->yaml);
+    (void)index;
+    mq_trial_run(((const struct hunt *)context)->yaml, outcome);
 }
 
 static bool still_fails(void *context, struct mq_slice yaml)
 {
     struct hunt *hunt = context;
-    struct mq_error error;
-    int status = 0;
+    struct mq_trial_outcome outcome = {0};
+    struct mq_forks forks = {.count = 1,
+                             .jobs = 1,
+                             .work = try_candidate,
+                             .crashed = mq_trial_crashed,
+                             .context = hunt,
+                             .outcomes = &outcome,
+                             .outcome_bytes = sizeof outcome};
     hunt->yaml = yaml;
-    if (!mq_trial_start(hunt->trial, compose_candidate, hunt, &error)) {
-        return false;
-    }
-    TEMP_FAILURE_RETRY(waitpid(hunt->trial->process, &status, 0));
-    mq_trial_end(hunt->trial, status);
-    bool fails = hunt->trial->outcome->failures & 1U << hunt->failure;
+    /* Each try at an endless loop would cost the whole limit on CPU time. */
+    bool fails = !strstr(hunt->happened.message, strsignal(SIGXCPU)) &&
+                 mq_forks_run(&forks, &(struct mq_error){0}) && !mq_interrupted &&
+                 outcome.failures & 1U << hunt->failure;
     if (fails) {
-        hunt->happened = hunt->trial->outcome->happened[hunt->failure];
+        hunt->happened = outcome.happened[hunt->failure];
     }
     return fails;
 }
 
-static bool worth_shrinking(void *context, struct mq_slice yaml)
+static bool save_failure(struct explorer *explorer, const struct failed_seed *failed)
 {
-    struct hunt *hunt = context;
-    /* Each try at an endless loop would cost the whole limit on CPU time. */
-    return !interrupted && !strstr(hunt->happened.message, strsignal(SIGXCPU)) &&
-           still_fails(hunt, yaml);
-}
-
-static bool save_failure(struct explorer *explorer, uint64_t seed, int failure)
-{
-    const char *check = mq_trial_failure_name(failure);
-    struct hunt hunt = {.trial = explorer->trials.items, .failure = failure};
+    uint64_t seed = failed->seed;
+    const char *check = mq_trial_failure_name(failed->failure);
+    struct hunt hunt = {.failure = failed->failure};
     struct mq_buffer yaml = {0};
     struct mq_buffer file = {0};
     compose_seed(explorer, seed, &yaml);
-    still_fails(&hunt, mq_buffer_slice(&yaml));
-    mq_shrink_scenario(&yaml, worth_shrinking, &hunt, SHRINK_TRIES);
+    mq_error_set(&hunt.happened, "%s", failed->happened);
+    mq_shrink_scenario(&yaml, still_fails, &hunt, SHRINK_TRIES);
     char *path =
         mq_format("%s/seed-%llu-%s.yaml", explorer->folder, (unsigned long long)seed, check);
     mq_buffer_printf(&file, "# Fails %s: %s\n# Replay it by giving this file to `mqlab run`.\n%s",
@@ -230,12 +228,12 @@ static bool save_failures(struct explorer *explorer)
         uint64_t count = 0;
         MQ_EACH(failed, explorer->failed)
         {
-            if (ok && failed->failures & 1U << failure && count++ < explorer->shrink_count) {
+            if (ok && failed->failure == failure && count++ < explorer->shrink_count) {
                 if (mq_progress_due(&progress)) {
                     mq_progress_draw(&progress, 1, "shrinking seed %llu",
                                      (unsigned long long)failed->seed);
                 }
-                ok = save_failure(explorer, failed->seed, failure);
+                ok = save_failure(explorer, failed);
             }
         }
     }
@@ -252,13 +250,8 @@ static int explore(struct explorer *explorer)
     char *default_folder = mq_results_folder(name, "explore");
     explorer->folder = explorer->folder ? explorer->folder : default_folder;
     explorer->exploration = mq_exploration_new(name);
-    struct sigaction action = {.sa_handler = on_signal};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    mq_interrupt_catch();
     bool ok = mq_folder_make(explorer->folder, 0777, &explorer->error);
-    while (ok && explorer->trials.count < explorer->jobs) {
-        ok = mq_trial_init(&MQ_PUSH(explorer->trials), &explorer->error);
-    }
     int status = MQ_EXIT_INCONCLUSIVE;
     if (ok && run_seeds(explorer) && save_failures(explorer)) {
         status =
@@ -267,11 +260,10 @@ static int explore(struct explorer *explorer)
         json_decref(explorer->exploration);
         mq_exit_with(status, &explorer->error);
     }
-    MQ_EACH(trial, explorer->trials)
+    MQ_EACH(failed, explorer->failed)
     {
-        mq_trial_fini(trial);
+        free(failed->happened);
     }
-    MQ_RELEASE(explorer->trials);
     MQ_RELEASE(explorer->failed);
     free(default_folder);
     return status;

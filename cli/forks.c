@@ -1,75 +1,122 @@
 #include "cli/forks.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <uv.h>
 
 #include "broker/base/memory.h"
+#include "cli/interrupt.h"
+
+/* Not 0, with which a library might exit in the middle of the work. */
+enum { EXIT_FINISHED = 100 };
 
 struct slot {
     pid_t process; /* 0 while idle */
     size_t index;
-    char *outcome; /* shared with it */
+    char *outcome;  /* shared with it */
+    int complaints; /* a file that takes its standard error, or -1 */
 };
 
-static bool start(const struct mq_forks *forks, struct slot *slot, size_t index,
-                  struct mq_error *error)
+struct pool {
+    const struct mq_forks *forks;
+    struct slot *slots;
+    size_t jobs, started_count, busy_count;
+    sigset_t awaited, usual_mask;
+    bool ok, goes_on;
+    struct mq_error *error;
+};
+
+static _Noreturn void be_child(const struct pool *pool, const struct slot *slot)
 {
+    /* In a group of its own it hears each Ctrl-C once, from us, yet may still draw its progress. */
+    setpgid(0, 0);
+    signal(SIGTTOU, SIG_IGN);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    mq_interrupt_catch();
+    sigprocmask(SIG_SETMASK, &pool->usual_mask, NULL);
+    if (slot->complaints >= 0) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        dup2(slot->complaints, STDERR_FILENO);
+    }
+    pool->forks->work(pool->forks->context, slot->index, slot->outcome);
+    _exit(EXIT_FINISHED);
+}
+
+static void start_next(struct pool *pool, struct slot *slot)
+{
+    const struct mq_forks *forks = pool->forks;
+    if (!pool->ok || !pool->goes_on || mq_interrupted || pool->started_count == forks->count) {
+        return;
+    }
     memset(slot->outcome, 0, forks->outcome_bytes);
+    slot->index = pool->started_count++;
+    slot->complaints = forks->crashed ? memfd_create("complaints", MFD_CLOEXEC) : -1;
     fflush(NULL);
-    pid_t process = fork();
+    pid_t process = forks->crashed && slot->complaints < 0 ? -1 : fork();
     if (process == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        forks->work(forks->context, index, slot->outcome);
-        _exit(0);
+        be_child(pool, slot);
     }
     slot->process = MQ_MAX(process, 0);
-    slot->index = index;
-    return process > 0 || MQ_FAIL(error, "cannot start a process: %s", strerror(errno));
+    pool->busy_count += process > 0;
+    pool->ok = process > 0 || MQ_FAIL(pool->error, "cannot start a process: %s", strerror(errno));
 }
 
-/* The slot that has become idle, or NULL if none was busy. */
-static struct slot *reap(struct slot *slots, size_t count, int *status)
+static void note_death(struct pool *pool, const struct slot *slot, int status)
 {
-    for (pid_t process; (process = wait(status)) > 0 || errno == EINTR;) {
-        for (struct slot *slot = slots; slot < slots + count; slot++) {
-            if (slot->process == process) {
-                slot->process = 0;
-                return slot;
-            }
-        }
+    const char *cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "an error";
+    if (!pool->forks->crashed) {
+        pool->ok = pool->ok && MQ_FAIL(pool->error, "a run ended with %s", cause);
+        return;
     }
-    return NULL;
+    char words[400];
+    ssize_t size = pread(slot->complaints, words, sizeof words - 1, 0);
+    words[MQ_MAX(size, 0)] = '\0';
+    char *line = words + strspn(words, " \n");
+    line[strcspn(line, "\n")] = '\0';
+    pool->forks->crashed(slot->outcome, cause, line);
 }
 
-static bool run_in(const struct mq_forks *forks, struct slot *slots, size_t jobs,
-                   struct mq_error *error)
+static void collect(struct pool *pool, struct slot *slot, int status)
 {
-    bool ok = true;
-    bool goes_on = true;
-    size_t next = 0;
-    for (; ok && next < jobs; next++) {
-        ok = start(forks, &slots[next], next, error);
+    const struct mq_forks *forks = pool->forks;
+    slot->process = 0;
+    pool->busy_count--;
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != EXIT_FINISHED) {
+        note_death(pool, slot, status);
     }
-    int status = 0;
-    for (struct slot *slot; (slot = reap(slots, jobs, &status));) {
+    if (slot->complaints >= 0) {
+        close(slot->complaints);
+    }
+    if (forks->outcomes) {
         memcpy((char *)forks->outcomes + slot->index * forks->outcome_bytes, slot->outcome,
                forks->outcome_bytes);
-        ok = ok && (status == 0 ||
-                    MQ_FAIL(error, "a run ended with %s",
-                            WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "an error"));
-        goes_on &= ok && (!forks->ended || forks->ended(forks->context, slot->index));
-        if (goes_on && next < forks->count) {
-            ok = start(forks, slot, next++, error);
+    }
+    if (pool->ok && forks->ended) {
+        pool->goes_on &= forks->ended(forks->context, slot->index, slot->outcome);
+    }
+}
+
+/* The signals are blocked and fetched in turn, so that none slips in just before a wait. */
+static void await_news(struct pool *pool)
+{
+    int number = sigwaitinfo(&pool->awaited, NULL);
+    bool interrupts = number == SIGINT || number == SIGTERM;
+    mq_interrupted |= interrupts;
+    for (struct slot *slot = pool->slots; slot < pool->slots + pool->jobs; slot++) {
+        int status = 0;
+        if (slot->process && interrupts) {
+            kill(slot->process, number);
+        } else if (slot->process && waitpid(slot->process, &status, WNOHANG) > 0) {
+            collect(pool, slot, status);
+            start_next(pool, slot);
         }
     }
-    return ok;
 }
 
 bool mq_forks_run(const struct mq_forks *forks, struct mq_error *error)
@@ -81,12 +128,27 @@ bool mq_forks_run(const struct mq_forks *forks, struct mq_error *error)
     if (shared == MAP_FAILED) {
         return MQ_FAIL(error, "cannot set up the jobs: %s", strerror(errno));
     }
-    struct slot *slots = mq_alloc(jobs * sizeof *slots);
+    struct pool pool = {.forks = forks,
+                        .slots = mq_alloc(jobs * sizeof *pool.slots),
+                        .jobs = jobs,
+                        .ok = true,
+                        .goes_on = true,
+                        .error = error};
+    signal(SIGCHLD, SIG_DFL); /* if whoever started us ignores it, none would come */
+    sigemptyset(&pool.awaited);
+    sigaddset(&pool.awaited, SIGINT);
+    sigaddset(&pool.awaited, SIGTERM);
+    sigaddset(&pool.awaited, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &pool.awaited, &pool.usual_mask);
     for (size_t i = 0; i < jobs; i++) {
-        slots[i].outcome = shared + i * forks->outcome_bytes;
+        pool.slots[i].outcome = shared + i * forks->outcome_bytes;
+        start_next(&pool, &pool.slots[i]);
     }
-    bool ok = run_in(forks, slots, jobs, error);
-    free(slots);
+    while (pool.busy_count) {
+        await_news(&pool);
+    }
+    sigprocmask(SIG_SETMASK, &pool.usual_mask, NULL);
+    free(pool.slots);
     munmap(shared, size_bytes);
-    return ok;
+    return pool.ok;
 }

@@ -1,4 +1,5 @@
 #include "cli/learn_dialogue.h"
+#include "cli/progress.h"
 
 #include <poll.h>
 #include <stdio.h>
@@ -22,7 +23,7 @@ struct mq_screen mq_dialogue_screen(void)
         width = window.ws_col ? window.ws_col : WIDTH_USUAL;
     }
     return (struct mq_screen){.width = (int)MQ_MIN(MQ_MAX(width, WIDTH_MIN), WIDTH_MAX),
-                              .coloured = isatty(STDOUT_FILENO) && !getenv("NO_COLOR")};
+                              .coloured = mq_output_takes_colour()};
 }
 
 void mq_dialogue_show(struct mq_screen *screen)

@@ -14,8 +14,7 @@ struct chapter {
     struct mq_buffer page;
 };
 
-struct export
-{
+struct book {
     const char *folder;
     struct chapter *chapters;
     size_t count;
@@ -23,15 +22,15 @@ struct export
     struct mq_error *error;
 };
 
-static bool may_write(const struct export *export, const char *name)
+static bool may_write(const struct book *book, const char *name)
 {
-    char *path = mq_format("%s/%s", export->folder, name);
+    char *path = mq_format("%s/%s", book->folder, name);
     struct mq_buffer old = {0};
     bool is_free = access(path, F_OK) != 0 ||
-                   (mq_buffer_load(&old, path, 1 << 30, export->error) &&
+                   (mq_buffer_load(&old, path, 1 << 30, book->error) &&
                     memmem(mq_buffer_text(&old), old.size, MQ_COURSE_MARK, strlen(MQ_COURSE_MARK)));
     if (!is_free) {
-        mq_error_set(export->error,
+        mq_error_set(book->error,
                      "%s is not a page of an earlier export, so nothing was written; move it, or "
                      "choose another folder",
                      path);
@@ -51,23 +50,23 @@ static char *page_name(size_t index, const char *path)
     return name;
 }
 
-static bool prepare(struct export *export, const mq_names *course, char **typed)
+static bool prepare(struct book *book, const mq_names *course, char **typed)
 {
     char *assets = mq_installation_path("share/assets");
-    bool ok = mq_course_load_assets(&export->site, assets, export->error) &&
-              may_write(export, "index.html");
+    bool ok =
+        mq_course_load_assets(&book->site, assets, book->error) && may_write(book, "index.html");
     free(assets);
-    for (size_t i = 0; ok && i < export->count; i++) {
-        struct chapter *chapter = &export->chapters[i];
+    for (size_t i = 0; ok && i < book->count; i++) {
+        struct chapter *chapter = &book->chapters[i];
         struct mq_learn_take *take = &chapter->takes[0];
-        ok = mq_learn_find(course, typed[i], &chapter->place, export->error) &&
-             mq_learn_open_both(chapter->takes, chapter->place.path, export->error);
+        ok = mq_learn_find(course, typed[i], &chapter->place, book->error) &&
+             mq_learn_open_both(chapter->takes, chapter->place.path, book->error);
         if (ok) {
             char *name =
                 mq_document_keep(&take->scenario.document, page_name(i, chapter->place.path));
-            MQ_PUSH(export->site.entries) =
+            MQ_PUSH(book->site.entries) =
                 (struct mq_course_entry){take->lesson.title, take->scenario.about, name};
-            ok = may_write(export, name);
+            ok = may_write(book, name);
         }
     }
     return ok;
@@ -82,17 +81,17 @@ static void tell(void *context, const struct mq_lesson *lesson, const struct mq_
     }
 }
 
-static int compose(struct export *export, size_t index)
+static int compose(struct book *book, size_t index)
 {
-    struct chapter *chapter = &export->chapters[index];
+    struct chapter *chapter = &book->chapters[index];
     const struct mq_lesson *lesson = &chapter->takes[0].lesson;
     struct mq_buffer parts[2] = {0};
     int status = MQ_EXIT_HELD;
     for (size_t i = 0; status == MQ_EXIT_HELD && i < 2; i++) {
-        status = mq_learn_play(&chapter->takes[i], tell, NULL, &parts[i], export->error);
-        if (status != MQ_EXIT_HELD && !export->error->message[0]) {
+        status = mq_learn_play(&chapter->takes[i], tell, NULL, &parts[i], book->error);
+        if (status != MQ_EXIT_HELD && !book->error->message[0]) {
             char *command = mq_learn_command("mqlab", chapter->place, i ? lesson->setting : NULL);
-            mq_error_set(export->error,
+            mq_error_set(book->error,
                          "%s does not go as its text says, so nothing was written; see `%s`",
                          chapter->place.path, command);
             free(command);
@@ -101,23 +100,23 @@ static int compose(struct export *export, size_t index)
     /* A page may be published, and a teacher's folders are nobody's business. */
     struct mq_learn_place shown = {basename(chapter->place.path), chapter->place.number};
     char *command = mq_learn_command("mqlab", shown, lesson->setting);
-    mq_course_put_page(&export->site, index, lesson, parts, command, &chapter->page);
+    mq_course_put_page(&book->site, index, lesson, parts, command, &chapter->page);
     free(command);
     mq_buffer_fini(&parts[0]);
     mq_buffer_fini(&parts[1]);
     return status;
 }
 
-static bool save(struct export *export)
+static bool save(struct book *book)
 {
-    bool ok = mq_folder_make(export->folder, 0777, export->error);
-    for (size_t i = 0; ok && i < export->count; i++) {
-        ok = mq_report_save(&export->chapters[i].page, export->folder,
-                            export->site.entries.items[i].file, export->error);
+    bool ok = mq_folder_make(book->folder, 0777, book->error);
+    for (size_t i = 0; ok && i < book->count; i++) {
+        ok = mq_report_save(&book->chapters[i].page, book->folder, book->site.entries.items[i].file,
+                            book->error);
     }
     struct mq_buffer index = {0};
-    mq_course_put_index(&export->site, &index);
-    ok = ok && mq_report_save(&index, export->folder, "index.html", export->error);
+    mq_course_put_index(&book->site, &index);
+    ok = ok && mq_report_save(&index, book->folder, "index.html", book->error);
     mq_buffer_fini(&index);
     return ok;
 }
@@ -125,31 +124,30 @@ static bool save(struct export *export)
 int mq_learn_export(const mq_names *course, char **typed, size_t typed_count, const char *folder,
                     struct mq_error *error)
 {
-    struct export export = {
+    struct book book = {
         .folder = folder, .count = typed_count ? typed_count : course->count, .error = error};
-    export.chapters = mq_alloc(export.count * sizeof *export.chapters);
-    int status = prepare(&export, course, typed_count ? typed : course->items) ? MQ_EXIT_HELD
-                                                                               : MQ_EXIT_BAD_INPUT;
-    for (size_t i = 0; status == MQ_EXIT_HELD && i < export.count; i++) {
-        status = compose(&export, i);
+    book.chapters = mq_alloc(book.count * sizeof *book.chapters);
+    int status = prepare(&book, course, typed_count ? typed : course->items) ? MQ_EXIT_HELD
+                                                                             : MQ_EXIT_BAD_INPUT;
+    for (size_t i = 0; status == MQ_EXIT_HELD && i < book.count; i++) {
+        status = compose(&book, i);
     }
-    if (status == MQ_EXIT_HELD && !save(&export)) {
+    if (status == MQ_EXIT_HELD && !save(&book)) {
         status = MQ_EXIT_INCONCLUSIVE;
     }
     if (status == MQ_EXIT_HELD) {
-        printf("Wrote %zu %s. Open %s/index.html\n", export.count,
-               export.count == 1 ? "lesson" : "lessons", folder);
+        printf("Wrote %zu %s. Open %s/index.html\n", book.count,
+               book.count == 1 ? "lesson" : "lessons", folder);
     }
-    for (struct chapter *chapter = export.chapters; chapter < export.chapters + export.count;
-         chapter++) {
+    for (struct chapter *chapter = book.chapters; chapter < book.chapters + book.count; chapter++) {
         mq_learn_close(&chapter->takes[0]);
         mq_learn_close(&chapter->takes[1]);
         mq_buffer_fini(&chapter->page);
         free(chapter->place.path);
     }
-    free(export.chapters);
-    MQ_RELEASE(export.site.entries);
-    mq_buffer_fini(&export.site.style);
-    mq_buffer_fini(&export.site.script);
+    free(book.chapters);
+    MQ_RELEASE(book.site.entries);
+    mq_buffer_fini(&book.site.style);
+    mq_buffer_fini(&book.site.script);
     return status;
 }

@@ -7,8 +7,10 @@
 
 #include "broker/base/suggest.h"
 #include "cli/forks.h"
+#include "cli/interrupt.h"
 #include "cli/learn.h"
 #include "cli/options.h"
+#include "scenarios/engine/target.h"
 
 #define FOLDER "share/scenarios/lessons"
 
@@ -213,6 +215,9 @@ int mq_learn_play(struct mq_learn_take *take, mq_learn_teller *tell, void *conte
     close(channel);
     if (ok) {
         *error = ending.error;
+    }
+    if (mq_interrupted) {
+        ok = MQ_FAIL(error, MQ_INTERRUPTED);
     }
     return ok ? ending.status : MQ_EXIT_INCONCLUSIVE;
 }

@@ -2,11 +2,12 @@
 #include "cli/native_stage.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 
 #include "broker/base/spill.h"
+#include "broker/native/folder.h"
 #include "broker/native/socket.h"
+#include "cli/interrupt.h"
 
 #define STOP_PATIENCE_NS (30 * MQ_SECOND)
 
@@ -218,6 +219,7 @@ static void on_interrupted(void *context)
 {
     struct mq_native_stage *stage = context;
     const struct mq_director *director = &stage->stage.target.director;
+    mq_interrupted = 1;
     if (stage->outages) {
         mq_operator_restore(stage->outages);
     }
@@ -230,9 +232,15 @@ static void on_interrupted(void *context)
     }
 }
 
-static void play(struct mq_stage *stage)
+/* libuv has the signals from the stage's making until here, and gives them up when it is freed. */
+static void play(struct mq_stage *base)
 {
-    mq_native_run(&stage_of(&stage->target)->native);
+    struct mq_native_stage *stage = stage_of(&base->target);
+    if (mq_interrupted) {
+        on_interrupted(stage);
+    }
+    mq_native_run(&stage->native);
+    mq_interrupt_catch();
 }
 
 static void collect_log(struct mq_stage *base, struct mq_buffer *log)
@@ -244,14 +252,6 @@ static void collect_log(struct mq_stage *base, struct mq_buffer *log)
     }
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status;
-    (void)type;
-    (void)walk;
-    return remove(path);
-}
-
 static void free_stage(struct mq_stage *base)
 {
     struct mq_native_stage *stage = stage_of(&base->target);
@@ -261,12 +261,13 @@ static void free_stage(struct mq_stage *base)
     }
     mq_wiring_fini(&stage->wiring);
     mq_native_fini(&stage->native);
+    mq_interrupt_catch();
     mq_run_database_close(&stage->database);
     for (size_t i = 0; i < stage->child_count; i++) {
         mq_child_broker_fini(&stage->children[i].broker);
     }
     if (stage->scratch) {
-        nftw(stage->scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        mq_folder_remove(stage->scratch);
     }
     free(stage->scratch);
     free(stage->shown_url);

@@ -1,9 +1,7 @@
 /* mqlab plan */
 #include "reports/plan.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <uv.h>
 
 #include "broker/native/folder.h"
@@ -11,6 +9,7 @@
 #include "cli/fit.h"
 #include "cli/forks.h"
 #include "cli/installation.h"
+#include "cli/interrupt.h"
 #include "cli/plan_trial.h"
 #include "cli/presenter.h"
 #include "cli/progress.h"
@@ -25,19 +24,9 @@ struct planner {
     struct mq_run_request request;
     const char *ranges[2];
     const struct mq_plan_job *jobs; /* of the batch in hand */
-    struct mq_plan_sample *samples;
     size_t job_count, ended_count;
     struct mq_progress progress;
 };
-
-/* Shared with the simulations, so that they stop even if the signal is for this process alone. */
-static volatile sig_atomic_t *interrupted;
-
-static void on_signal(int number)
-{
-    (void)number;
-    *interrupted = 1;
-}
 
 /* The scenario needs mq_scenario_fini in any case. */
 static bool load_at(struct planner *planner, const double *values, struct mq_scenario *scenario)
@@ -67,14 +56,13 @@ static void work(void *context, size_t index, void *outcome)
     struct mq_scenario scenario = {0};
     if (load_at(planner, planner->jobs[index].values, &scenario)) {
         mq_plan_assume_expectations(&scenario);
-        mq_plan_trial(&scenario, &planner->request.costs, &planner->jobs[index], interrupted,
-                      sample);
+        mq_plan_trial(&scenario, &planner->request.costs, &planner->jobs[index], sample);
     } else {
         sample->trouble = planner->request.error;
     }
 }
 
-static bool on_ended(void *context, size_t index)
+static bool on_ended(void *context, size_t index, const void *outcome)
 {
     struct planner *planner = context;
     struct mq_plan *plan = &planner->plan;
@@ -87,7 +75,7 @@ static bool on_ended(void *context, size_t index)
                          mq_axis_spell(plan->axes, job->values[0]).text);
     }
     if (!plan->trouble.message[0]) {
-        plan->trouble = planner->samples[index].trouble;
+        plan->trouble = ((const struct mq_plan_sample *)outcome)->trouble;
     }
     return !plan->trouble.message[0];
 }
@@ -97,12 +85,12 @@ static bool simulate(struct mq_plan *plan, const struct mq_plan_job *jobs, size_
 {
     struct planner *planner = MQ_OWNER(plan, struct planner, plan);
     planner->jobs = jobs;
-    planner->samples = samples;
     planner->job_count = count;
     planner->ended_count = 0;
-    struct mq_forks forks = {count, plan->cores, work, on_ended, planner, samples, sizeof *samples};
+    struct mq_forks forks = {count,   plan->cores,     work, on_ended, planner,
+                             samples, sizeof *samples, NULL};
     mq_forks_run(&forks, &plan->trouble);
-    if (*interrupted) {
+    if (mq_interrupted) {
         mq_error_set(&plan->trouble, MQ_INTERRUPTED);
     }
     return !plan->trouble.message[0];
@@ -220,15 +208,7 @@ static int plan_scenario(struct planner *planner, struct mq_scenario *scenario)
     if (!mq_folder_make(request->folder, 0777, &request->error)) {
         return MQ_EXIT_BAD_INPUT;
     }
-    interrupted =
-        mmap(NULL, sizeof *interrupted, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (interrupted == MAP_FAILED) {
-        mq_error_set(&request->error, "cannot set up the jobs: %s", strerror(errno));
-        return MQ_EXIT_INCONCLUSIVE;
-    }
-    struct sigaction action = {.sa_handler = on_signal};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    mq_interrupt_catch();
     planner->plan.first_seed = request->has_seed ? request->seed : (uint64_t)scenario->seed;
     mq_plan_search(&planner->plan);
     mq_progress_erase(&planner->progress);

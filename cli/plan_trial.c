@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "cli/interrupt.h"
 #include "cli/stage.h"
 #include "scenarios/engine/actor.h"
 #include "scenarios/plan/doom.h"
@@ -14,7 +15,6 @@ enum { LOOKS_PER_ELAPSED = 500 };
 struct watch {
     struct mq_stage *stage;
     struct mq_run *run;
-    const volatile sig_atomic_t *stop;
     bool may_end_early;
     struct mq_timer timer;
     struct mq_random random;
@@ -73,7 +73,7 @@ static void look(void *context)
             watch->may_end_early = false;
         }
     }
-    if (watch->lost || *watch->stop) {
+    if (watch->lost) {
         mq_run_finish(run);
         return;
     }
@@ -127,11 +127,9 @@ static void read_uses(struct watch *watch, int64_t span_ns, struct mq_plan_use *
 }
 
 void mq_plan_trial(struct mq_scenario *scenario, struct mq_costs *costs,
-                   const struct mq_plan_job *job, const volatile sig_atomic_t *stop,
-                   struct mq_plan_sample *sample)
+                   const struct mq_plan_job *job, struct mq_plan_sample *sample)
 {
-    struct watch watch = {.stop = stop,
-                          .may_end_early = !job->is_experiment,
+    struct watch watch = {.may_end_early = !job->is_experiment,
                           .random = mq_random_stream(job->seed, ".plan")};
     mq_plan_relieve(scenario, costs, job->relieved);
     watch.consumer_count = mq_plan_consumers(scenario, watch.consumers);
@@ -147,8 +145,9 @@ void mq_plan_trial(struct mq_scenario *scenario, struct mq_costs *costs,
     watch.stage->play(watch.stage);
     mq_timer_stop(&watch.timer);
     read_peaks(&watch);
-    if (*stop || !run->has_played || strcmp(run->trouble.message, MQ_INTERRUPTED) == 0) {
-        mq_error_set(&sample->trouble, "%s", *stop ? MQ_INTERRUPTED : run->trouble.message);
+    if (mq_interrupted || !run->has_played) {
+        mq_error_set(&sample->trouble, "%s",
+                     mq_interrupted ? MQ_INTERRUPTED : run->trouble.message);
     } else if (watch.lost) {
         mq_plan_read_doom(scenario, watch.lost, watch.looked_ns, sample);
         read_uses(&watch, watch.looked_ns, sample->uses);

@@ -2,16 +2,13 @@
 #ifndef MQ_CLI_PLAN_TRIAL_H
 #define MQ_CLI_PLAN_TRIAL_H
 
-#include <signal.h>
-
 #include "scenarios/engine/scenario.h"
 #include "scenarios/plan/sample.h"
 #include "sim/costs.h"
 
-/* An experiment changes the scenario and the costs. Once `*stop` is set, it ends with trouble. */
+/* An experiment changes the scenario and the costs. An interrupt ends it with trouble. */
 void mq_plan_trial(struct mq_scenario *scenario, struct mq_costs *costs,
-                   const struct mq_plan_job *job, const volatile sig_atomic_t *stop,
-                   struct mq_plan_sample *sample);
+                   const struct mq_plan_job *job, struct mq_plan_sample *sample);
 
 /* Makes one suspect twice as fast. */
 void mq_plan_relieve(struct mq_scenario *scenario, struct mq_costs *costs, enum mq_suspect suspect);

@@ -1,10 +1,10 @@
 #include "cli/presenter.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "cli/installation.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/run_record.h"
 #include "cli/why_answer.h"
 #include "conformance/explain/diagnosis.h"
@@ -56,7 +56,7 @@ int mq_present(const struct mq_result *result, const struct mq_presentation *pre
     } else if (presentation->as_json) {
         mq_report_json(&summary, &output);
     } else if (!presentation->terse) {
-        mq_report_terminal(&summary, isatty(STDOUT_FILENO) && !getenv("NO_COLOR"), &output);
+        mq_report_terminal(&summary, mq_output_takes_colour(), &output);
         if (written && presentation->subject) {
             point_to_why(result, presentation->subject, &output);
         }

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -41,4 +42,10 @@ void mq_progress_erase(struct mq_progress *progress)
         fputs("\r\033[K", stderr);
     }
     progress->visible = false;
+}
+
+bool mq_output_takes_colour(void)
+{
+    const char *refusal = getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal);
 }

@@ -16,4 +16,7 @@ void mq_progress_draw(struct mq_progress *progress, double share, const char *fo
     MQ_PRINTF(3);
 void mq_progress_erase(struct mq_progress *progress);
 
+/* Whether standard output is a terminal, and NO_COLOR (no-color.org) does not forbid it. */
+bool mq_output_takes_colour(void);
+
 #endif

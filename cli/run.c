@@ -156,9 +156,6 @@ static int report(const struct mq_run_request *request, struct mq_run *run, stru
     if (request->target.where == MQ_ON_SIM) {
         MQ_PUSH(result.notes) = mq_costs_describe(&request->costs);
     }
-    if (request->comparison) {
-        request->comparison->was_interrupted = strcmp(run->trouble.message, MQ_INTERRUPTED) == 0;
-    }
     char *command = command_to_repeat(request, &result);
     struct mq_presentation presentation = {
         .folder = request->folder,

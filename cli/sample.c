@@ -1,12 +1,12 @@
 #include "cli/sample.h"
 
 #include <math.h>
-#include <signal.h>
 #include <sys/resource.h>
 
 #include "broker/base/median.h"
 #include "cli/broker_profiles.h"
 #include "cli/forks.h"
+#include "cli/interrupt.h"
 #include "cli/stage.h"
 
 /* Figures need no long wait for stragglers: a run that misses one fails its checks. */
@@ -15,10 +15,7 @@
 struct batch {
     const struct mq_sampler *sampler;
     const struct mq_sample_order *orders;
-    struct mq_sample *samples;
 };
-
-static volatile sig_atomic_t interrupted;
 
 static double cpu_ns(int who)
 {
@@ -40,7 +37,6 @@ struct mq_spread mq_sample_spread(const mq_times *sorted)
 static void read_gaps(const mq_times *times, struct mq_sample *sample)
 {
     mq_times gaps = {0};
-
     for (size_t i = 1; i < times->count; i++) {
         MQ_PUSH(gaps) = times->items[i] - times->items[i - 1];
         mq_spill_step();
@@ -82,7 +78,7 @@ static void find_trouble(const struct mq_result *result, struct mq_sample *sampl
         trouble = result->meant_to_fail[check] ? NULL : result->judgement.findings[check].happened;
     }
     if (trouble || !(sample->per_s > 0)) {
-        mq_error_set(&sample->trouble, "%s", trouble ? trouble : "nothing was received");
+        mq_error_set(&sample->trouble, "%s", trouble ? trouble : MQ_NOTHING_RECEIVED);
     }
 }
 
@@ -173,27 +169,19 @@ static void take_one(void *context, size_t index, void *outcome)
     }
 }
 
-static bool goes_on(void *context, size_t index)
+static bool goes_on(void *context, size_t index, const void *outcome)
 {
-    const struct batch *batch = context;
-    return !interrupted && !batch->samples[index].trouble.message[0];
-}
-
-/* The run under way hears it too, and cleans up after itself. */
-static void on_signal(int number)
-{
-    (void)number;
-    interrupted = 1;
+    (void)context;
+    (void)index;
+    return !((const struct mq_sample *)outcome)->trouble.message[0];
 }
 
 bool mq_sampler_take(const struct mq_sampler *sampler, const struct mq_sample_order *orders,
                      size_t count, struct mq_sample *samples, struct mq_error *error)
 {
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    mq_interrupt_catch();
     memset(samples, 0, count * sizeof *samples);
-    struct batch batch = {sampler, orders, samples};
+    struct batch batch = {sampler, orders};
     struct mq_forks forks = {.count = count,
                              .jobs = sampler->target ? 1 : 0,
                              .work = take_one,
@@ -201,11 +189,11 @@ bool mq_sampler_take(const struct mq_sampler *sampler, const struct mq_sample_or
                              .context = &batch,
                              .outcomes = samples,
                              .outcome_bytes = sizeof *samples};
-    bool ok = !interrupted && mq_forks_run(&forks, error);
+    bool ok = mq_forks_run(&forks, error);
     for (size_t i = 0; ok && i < count; i++) {
         ok = !samples[i].trouble.message[0] || MQ_FAIL(error, "%s", samples[i].trouble.message);
     }
-    return (!interrupted || MQ_FAIL(error, MQ_INTERRUPTED)) && ok;
+    return (!mq_interrupted || MQ_FAIL(error, MQ_INTERRUPTED)) && ok;
 }
 
 #define MEDIAN(field)                                                                              \

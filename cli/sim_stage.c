@@ -1,8 +1,8 @@
 /* Puts our broker and the scenario's clients on simulated machines. */
-#include <signal.h>
 #include <stdio.h>
 
 #include "broker/base/fields.h"
+#include "cli/interrupt.h"
 #include "cli/sim_broker.h"
 #include "cli/stage.h"
 #include "sim/tcp.h"
@@ -15,10 +15,9 @@ struct sim_stage {
     struct mq_processor clients_processor;
     struct mq_sim_broker *brokers;
     struct mq_machine **clients; /* by row; 0 is the harness */
-    struct mq_timer interrupt_check;
+    struct mq_timer tick;
+    bool finished;
 };
-
-static volatile sig_atomic_t interrupted;
 
 static struct sim_stage *sim_of(struct mq_target *target)
 {
@@ -113,33 +112,28 @@ static void fill_disk(struct mq_target *target, uint32_t broker, bool on)
 
 static void finish(struct mq_target *target)
 {
-    sim_of(target)->world.network.stopped = true;
+    sim_of(target)->finished = sim_of(target)->world.network.stopped = true;
 }
 
-static void on_signal(int number)
-{
-    (void)number;
-    interrupted = 1;
-}
-
-static void check_interrupt(void *context)
+/* `mqlab run` wakes this often to show its progress. With the same stops in every command, SimGrid
+ * takes the same steps for a seed in all of them. */
+static void tick(void *context)
 {
     struct sim_stage *sim = context;
-    mq_timer_start(&sim->interrupt_check, sim->world.network.loop.now_ns + 100 * MQ_MS);
-    if (interrupted) {
-        sim->stage.target.director.interrupted(sim->stage.target.director.context, false);
-    }
+    mq_timer_start(&sim->tick, sim->world.network.loop.now_ns + 100 * MQ_MS);
 }
 
 static void play(struct mq_stage *stage)
 {
     struct sim_stage *sim = sim_of(&stage->target);
-    struct sigaction action = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    mq_timer_init(&sim->interrupt_check, &sim->world.network.process, check_interrupt, sim);
-    mq_timer_defer(&sim->interrupt_check);
+    mq_interrupt_catch();
+    sim->world.network.loop.interrupted = &mq_interrupted;
+    mq_timer_init(&sim->tick, &sim->world.network.process, tick, sim);
+    mq_timer_defer(&sim->tick);
     mq_network_run(&sim->world.network);
+    if (mq_interrupted && !sim->finished) {
+        stage->target.director.interrupted(stage->target.director.context, false);
+    }
 }
 
 static void collect_log(struct mq_stage *stage, struct mq_buffer *log)
@@ -157,7 +151,7 @@ static void free_stage(struct mq_stage *stage)
         mq_sim_hardware_fini(&sim->brokers[i].hardware);
     }
     mq_processor_fini(&sim->clients_processor);
-    mq_timer_stop(&sim->interrupt_check);
+    mq_timer_stop(&sim->tick);
     mq_world_fini(&sim->world);
     free(sim->brokers);
     free(sim->clients);

@@ -1,13 +1,8 @@
 #include "cli/trial.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "cli/interrupt.h"
 #include "cli/stage.h"
 
 /* A run that needs more than this, and a second for each thousand messages, is taken to be stuck.
@@ -107,6 +102,7 @@ static void simulate(const struct mq_scenario *scenario, struct mq_stage *stage,
     struct mq_result result;
     struct mq_buffer log = {0};
     stage->play(stage);
+    outcome->was_interrupted = mq_interrupted;
     mq_run_judge(run, &result);
     for (int check = 0; check < MQ_CHECKS; check++) {
         note_failure(outcome, check, result.judgement.findings[check].happened);
@@ -124,73 +120,22 @@ static void simulate(const struct mq_scenario *scenario, struct mq_stage *stage,
     stage->free(stage);
 }
 
-bool mq_trial_start(struct mq_trial *trial,
-                    void (*compose)(void *context, uint64_t seed, struct mq_buffer *yaml),
-                    void *context, struct mq_error *error)
+void mq_trial_run(struct mq_slice yaml, struct mq_trial_outcome *outcome)
 {
-    memset(trial->outcome, 0, sizeof *trial->outcome);
-    trial->process =
-        ftruncate(trial->complaints, 0) == 0 && lseek(trial->complaints, 0, SEEK_SET) == 0 ? fork()
-                                                                                           : -1;
-    if (trial->process < 0) {
-        trial->process = 0;
-        return MQ_FAIL(error, "cannot start a simulation: %s", strerror(errno));
-    }
-    if (trial->process) {
-        return true;
-    }
-    /* Ctrl-C is for the explorer alone, or it would look like a failed run. */
-    setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    dup2(trial->complaints, STDERR_FILENO);
-    struct mq_buffer yaml = {0};
     struct mq_scenario scenario;
-    struct mq_error *problem = &trial->outcome->bad_input;
-    compose(context, trial->seed, &yaml);
+    struct mq_error *problem = &outcome->bad_input;
     struct mq_stage *stage =
-        mq_scenario_parse(&scenario, "the varied scenario", mq_buffer_slice(&yaml), problem)
+        mq_scenario_parse(&scenario, "the varied scenario", yaml, problem)
             ? mq_sim_stage_new(&scenario, NULL, (uint64_t)scenario.seed, problem)
             : NULL;
     if (stage) {
-        simulate(&scenario, stage, trial->outcome);
+        simulate(&scenario, stage, outcome);
     }
-    trial->outcome->finished = true;
-    _exit(0);
 }
 
-void mq_trial_end(struct mq_trial *trial, int status)
+void mq_trial_crashed(void *outcome, const char *cause, const char *complaint)
 {
-    trial->process = 0;
-    if (trial->outcome->finished && status == 0) {
-        return;
-    }
-    char words[400] = "";
-    ssize_t size = pread(trial->complaints, words, sizeof words - 1, 0);
-    struct mq_slice rest = mq_slice_trim((struct mq_slice){words, (size_t)MQ_MAX(size, 0)});
-    struct mq_slice line = mq_slice_split(&rest, '\n');
     struct mq_error happened;
-    mq_error_set(&happened, "The simulation ended with %s. %.*s",
-                 WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "an error", MQ_SHOW(line));
-    note_failure(trial->outcome, MQ_TRIAL_CRASH, happened.message);
-}
-
-bool mq_trial_init(struct mq_trial *trial, struct mq_error *error)
-{
-    *trial = (struct mq_trial){.complaints = memfd_create("complaints", MFD_CLOEXEC)};
-    void *shared = mmap(NULL, sizeof *trial->outcome, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    trial->outcome = shared == MAP_FAILED ? NULL : shared;
-    return (trial->outcome && trial->complaints >= 0) ||
-           MQ_FAIL(error, "cannot set up a job: %s", strerror(errno));
-}
-
-void mq_trial_fini(struct mq_trial *trial)
-{
-    if (trial->outcome) {
-        munmap(trial->outcome, sizeof *trial->outcome);
-    }
-    if (trial->complaints >= 0) {
-        close(trial->complaints);
-    }
+    mq_error_set(&happened, "The simulation ended with %s. %s", cause, complaint);
+    note_failure(outcome, MQ_TRIAL_CRASH, happened.message);
 }

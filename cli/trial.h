@@ -1,9 +1,6 @@
-/* trial.h: one simulation in a process of its own, since SimGrid runs only once in a process and a
- * crash must be survived. */
+/* trial.h: one simulation of an exploration, in a process that ends after it. */
 #ifndef MQ_CLI_TRIAL_H
 #define MQ_CLI_TRIAL_H
-
-#include <sys/types.h>
 
 #include "broker/base/buffer.h"
 #include "conformance/measure/situations.h"
@@ -21,7 +18,7 @@ struct mq_trial_outcome {
     struct mq_error bad_input;               /* empty unless the scenario could not be run at all */
     uint64_t messages;
     bool reached[MQ_REACHABLE];
-    bool finished;
+    bool was_interrupted; /* so it says nothing about the broker */
 };
 
 enum mq_trial_failure {
@@ -31,28 +28,13 @@ enum mq_trial_failure {
     MQ_TRIAL_FAILURES,
 };
 
-/* Reusable, one run after another. */
-struct mq_trial {
-    pid_t process; /* 0 while idle */
-    uint64_t seed;
-    int complaints;                   /* a file that takes its standard error */
-    struct mq_trial_outcome *outcome; /* shared with it */
-};
-
 const char *mq_trial_failure_name(int failure);
 
 /* "fault: crash", "moment: before_sync", "situation: redelivery", as a group and a name. */
 const char *mq_reachable_name(size_t index, const char **group);
 
-bool mq_trial_init(struct mq_trial *trial, struct mq_error *error);
-void mq_trial_fini(struct mq_trial *trial);
-
-/* `compose` runs in the new process, and appends the scenario. */
-bool mq_trial_start(struct mq_trial *trial,
-                    void (*compose)(void *context, uint64_t seed, struct mq_buffer *yaml),
-                    void *context, struct mq_error *error);
-
-/* To be called with the status that waitpid gave. Completes the outcome. */
-void mq_trial_end(struct mq_trial *trial, int status);
+/* For the `work` and the `crashed` of mq_forks. */
+void mq_trial_run(struct mq_slice yaml, struct mq_trial_outcome *outcome);
+void mq_trial_crashed(void *outcome, const char *cause, const char *complaint);
 
 #endif

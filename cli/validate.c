@@ -8,6 +8,7 @@
 #include "cli/installation.h"
 #include "cli/measuring.h"
 #include "cli/progress.h"
+#include "reports/json_text.h"
 #include "reports/validation.h"
 #include "scenarios/engine/scenario.h"
 
@@ -21,6 +22,7 @@ struct study {
     struct mq_validation validation;
     MQ_ARRAY(struct mq_sample_order) orders; /* by workload; each owns its path */
     struct mq_progress progress;
+    json_t *runs; /* each real one so far */
 };
 
 /* Takes over the path. */
@@ -103,6 +105,36 @@ static bool save(struct study *study, const char *name, const struct mq_buffer *
     return saved;
 }
 
+static void note_run(struct study *study, const struct mq_sample_order *order,
+                     const struct mq_sample *sample)
+{
+    size_t workload = 0;
+    while (study->orders.items[workload].path != order->path) {
+        workload++;
+    }
+    json_array_append_new(study->runs,
+                          json_pack("{s:s, s:s#, s:f, s:f, s:f}", "workload",
+                                    study->validation.workloads.items[workload].name, "settings",
+                                    order->settings.size ? order->settings.data : "",
+                                    (int)order->settings.size, "per_s", sample->per_s, "p50_ns",
+                                    figure_of(sample, MQ_VALIDATED_P50), "p99_ns",
+                                    figure_of(sample, MQ_VALIDATED_P99)));
+}
+
+/* What was measured is kept, and an earlier result cannot pass for this one. */
+static void save_unfinished(struct study *study)
+{
+    struct mq_error trouble = study->request.error;
+    struct mq_buffer text = {0};
+    mq_text_make_printable(trouble.message);
+    mq_json_put(json_pack("{s:s, s:O}", "trouble", trouble.message, "runs", study->runs), &text);
+    if (study->request.json) {
+        fputs(mq_buffer_text(&text), stdout);
+    }
+    save(study, "result.json", &text);
+    mq_buffer_fini(&text);
+}
+
 /* Each round takes all workloads, so that a bad minute of the machine does not fall on one. Without
  * a profile, probes go between them, so that the costs are those of the same minutes. */
 static bool measure(struct study *study, struct pass *pass)
@@ -124,6 +156,9 @@ static bool measure(struct study *study, struct pass *pass)
         }
         ok = ok &&
              mq_sampler_take(&request->sampler, &order, 1, &pass->measured[i], &request->error);
+        if (ok) {
+            note_run(study, &order, &pass->measured[i]);
+        }
     }
     struct mq_buffer text = {0};
     ok = ok && (!calibrates || (mq_calibrate(&probing, MQ_CALIBRATION_NS / MQ_FITTING_PARTS,
@@ -203,6 +238,7 @@ static int validate(struct study *study)
 {
     struct mq_measuring *request = &study->request;
     struct mq_buffer text = {0};
+    study->runs = json_array();
     bool ok = run_pass(study, true) && run_pass(study, false);
     mq_progress_erase(&study->progress);
     if (ok) {
@@ -215,7 +251,10 @@ static int validate(struct study *study)
         text.size = 0;
         mq_validation_json(&study->validation, &text);
         ok = save(study, "result.json", &text);
+    } else {
+        save_unfinished(study);
     }
+    json_decref(study->runs);
     mq_buffer_fini(&text);
     return ok ? MQ_EXIT_HELD : mq_exit_with(MQ_EXIT_INCONCLUSIVE, &request->error);
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/interrupt.h"
 #include "cli/run_record.h"
 #include "cli/why_answer.h"
 #include "conformance/explain/message_name.h"
@@ -33,6 +34,8 @@ static void on_replayed(void *context, const struct mq_result *result)
     struct inquiry *inquiry = context;
     if (result->trace_hash == inquiry->trace_hash) {
         answer(inquiry, result);
+    } else if (mq_interrupted) {
+        mq_error_set(&inquiry->error, "interrupted while playing the run again");
     } else {
         mq_error_set(&inquiry->error,
                      "played again, the run in %s comes out differently, so mqlab or a file that "

@@ -43,7 +43,6 @@ struct mq_comparison {
     const char *subject, *about;
     struct mq_entrant entrants[MQ_COMPARED_MAX];
     size_t count, entered_count;
-    bool was_interrupted;
     struct mq_map sections;
     struct mq_latency_trace traces[MQ_COMPARED_MAX];
     MQ_ARRAY(struct mq_fault_result) faults; /* to be shaded in the plot */

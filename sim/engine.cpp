@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 
 namespace sg = simgrid::s4u;
@@ -22,6 +23,22 @@ sg::Host *host_of(mq_engine_host *host)
 {
     return reinterpret_cast<sg::Host *>(host);
 }
+
+// SimGrid would answer Ctrl-C by exiting, without our report.
+sg::Engine *new_engine_without_its_handler()
+{
+    sigset_t interrupt;
+    sigset_t usual_mask;
+    struct sigaction ours = {};
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    sigprocmask(SIG_BLOCK, &interrupt, &usual_mask);
+    sigaction(SIGINT, nullptr, &ours);
+    auto *engine = new sg::Engine("mqlab");
+    sigaction(SIGINT, &ours, nullptr);
+    sigprocmask(SIG_SETMASK, &usual_mask, nullptr);
+    return engine;
+}
 } // namespace
 
 bool mq_engine_start(const char *platform_path, const mq_engine_calls *calls, char *problem,
@@ -29,7 +46,7 @@ bool mq_engine_start(const char *platform_path, const mq_engine_calls *calls, ch
 {
     owner = *calls;
     xbt_log_control_set("root.thres:error");
-    static sg::Engine *const engine = new sg::Engine("mqlab");
+    static sg::Engine *const engine = new_engine_without_its_handler();
     // Plain max-min sharing. We add latency ourselves, so that a stream's flows can overlap it.
     for (const char *setting :
          {"network/model:CM02", "network/latency-factor:0", "network/bandwidth-factor:1",

@@ -44,6 +44,7 @@ static void on_alarm(void *context)
             break;
         }
         mq_loop_turn(&network->loop, next_ns);
+        network->stopped |= mq_loop_is_interrupted(&network->loop);
     }
     network->alarm_ns = MQ_NEVER;
     set_alarm(network);

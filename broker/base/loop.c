@@ -82,7 +82,7 @@ void mq_loop_turn(struct mq_loop *loop, int64_t now_ns)
         }
         fire(MQ_OWNER(top->node, struct mq_timer, node));
     }
-    while (loop->deferred.first || loop->late.first) {
+    while ((loop->deferred.first || loop->late.first) && !mq_loop_is_interrupted(loop)) {
         struct mq_link *link = loop->deferred.first ? loop->deferred.first : loop->late.first;
         fire(MQ_OWNER(link, struct mq_timer, link));
     }

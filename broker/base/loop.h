@@ -19,6 +19,8 @@ struct mq_loop {
     struct mq_heap near, far;
     uint64_t starts; /* of timers, so far */
     struct mq_list deferred, late;
+    /* May be NULL. Once it is set, a turn ends even if its tasks keep deferring each other. */
+    const volatile int *interrupted;
 };
 
 struct mq_timer;
@@ -75,6 +77,11 @@ static inline void mq_timer_defer_late(struct mq_timer *timer)
     if (!timer->link.list) {
         mq_list_append(&timer->process->loop->late, &timer->link);
     }
+}
+
+static inline bool mq_loop_is_interrupted(const struct mq_loop *loop)
+{
+    return loop->interrupted && *loop->interrupted;
 }
 
 /* Pauses nest. */

@@ -36,7 +36,8 @@ def test_the_bundled_scenarios_hold_on_real_processes(tmp_path, name, protocol):
     result = json.loads(done.stdout)
     assert {check["verdict"] for check in result["checks"].values()} <= {"pass", "not_exercised"}
     unmet = [each["expected"] for each in result["expectations"] if each["verdict"] != "pass"]
-    assert all(re.search("latency|backlog|/s|priority.overtake", expected) for expected in unmet), unmet
+    by_speed = "latency|backlog|/s|priority_overtake"
+    assert all(re.search(by_speed, expected) for expected in unmet), unmet
     assert done.returncode == int(bool(unmet)) and "mqlabd" not in result["summary"]
     assert result["skipped_faults"] == [] and not list((tmp_path / "out").glob("brokers-*"))
 

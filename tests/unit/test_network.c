@@ -84,3 +84,44 @@ TEST(arithmetic_for_unhindered_transfers_agrees_with_simgrid)
     }
     munmap(ends_ns, 2 * count * sizeof *ends_ns);
 }
+
+struct spinner {
+    struct mq_timer timer;
+    volatile int interrupted;
+    bool defers;
+    int turns;
+};
+
+static void spin(void *context)
+{
+    struct spinner *spinner = context;
+    spinner->interrupted = ++spinner->turns >= 1000;
+    if (spinner->turns > 1000) {
+        _exit(1);
+    }
+    if (spinner->defers) {
+        mq_timer_defer(&spinner->timer);
+    } else {
+        mq_timer_start(&spinner->timer, 0);
+    }
+}
+
+TEST(an_interrupt_ends_a_simulation_that_loops_at_one_instant)
+{
+    for (int defers = 0; defers < 2; defers++) {
+        pid_t child = fork();
+        if (!child) {
+            struct mq_network network;
+            struct spinner spinner = {.defers = defers};
+            mq_network_init(&network, NULL, &(struct mq_error){0});
+            mq_network_add_host(&network, 1e9);
+            network.loop.interrupted = &spinner.interrupted;
+            mq_timer_init(&spinner.timer, &network.process, spin, &spinner);
+            mq_timer_defer(&spinner.timer);
+            mq_network_run(&network);
+            _exit(spinner.turns != 1000);
+        }
+        int status = -1;
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+}
