@@ -9,6 +9,7 @@
 
 #include "broker/native/folder.h"
 #include "cli/installation.h"
+#include "cli/interrupt.h"
 
 #define WATCH_NS (2 * MQ_MS)
 
@@ -128,9 +129,11 @@ static void on_exit_of(uv_process_t *process, int64_t status, int signal_number)
     mq_timer_stop(&child->watch);
     watch_log(child);
     child->serves = false;
-    /* A SIGTERM that comes before the broker has its handlers simply ends it. */
-    if (child->awaited_signal &&
-        (signal_number == child->awaited_signal || (!signal_number && !status))) {
+    /* A SIGTERM that comes before the broker has its handlers simply ends it, and so does a Ctrl-C
+     * that comes before it has left our process group. */
+    if ((signal_number == SIGINT && mq_interrupted) ||
+        (child->awaited_signal &&
+         (signal_number == child->awaited_signal || (!signal_number && !status)))) {
         child->exited(child, NULL);
         return;
     }
