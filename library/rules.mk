@@ -7,7 +7,7 @@ $(FLAGS): TEXT += $(SHAREABLE)
 LIBRARY = $(OUT)/libmqlab.so.0
 # The recorder and its files write histories, which only the harness keeps.
 CLIENTS = $(filter-out %/recorder.c %/recording.c %/stamp.c,$(wildcard conformance/client/*.c))
-LIBRARY_TESTS = $(addprefix $(OUT)/library_,brokers clients idler)
+LIBRARY_TESTS = $(addprefix $(OUT)/library_,brokers clients idler speed)
 USE_LIBRARY = $(WARNINGS) $(OPTIMIZE) $(LDFLAGS) -I. -Ilibrary -o $@ $^ -Wl,-rpath,'$$ORIGIN'
 
 .PHONY: library

@@ -1,5 +1,6 @@
 /* Brokers inside a program, and how the library treats that program. It runs in an empty folder,
  * which is also $TMPDIR. */
+#include <arpa/inet.h>
 #include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
@@ -125,6 +126,23 @@ TEST(a_start_or_a_connect_that_fails_says_why)
     OK(mqlab_broker_stop(broker));
 }
 
+TEST(a_server_that_is_absent_or_silent_is_not_waited_for)
+{
+    int mock = socket(AF_INET, SOCK_STREAM, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    MUST(bind(mock, (struct sockaddr *)&address, sizeof address) == 0);
+    getsockname(mock, (struct sockaddr *)&address, &(socklen_t){sizeof address});
+    char text[80];
+    snprintf(text, sizeof text, "store: postgresql://me@127.0.0.1:%d/db", ntohs(address.sin_port));
+    FAILS(mqlab_broker_start(&(mqlab_broker_options){.config = text}), NULL, "refused");
+    snprintf(text, sizeof text, "tcp://me:hunter2@127.0.0.1:%d", ntohs(address.sin_port));
+    FAILS(mqlab_connect(text, NULL), NULL, "refused");
+    CHECK(!strstr(mqlab_error(), "hunter2"));
+    MUST(listen(mock, 1) == 0);
+    FAILS(mqlab_connect(text, &(mqlab_connect_options){.timeout_ms = 20}), NULL, "in time");
+    close(mock);
+}
+
 TEST(a_refusal_ends_only_connections_whose_protocol_demands_it)
 {
     mqlab_broker *broker = start((mqlab_broker_options){
@@ -198,6 +216,32 @@ TEST(threads_share_a_connection_and_a_stop_wakes_a_receiver)
     pthread_join(waiter, &outcome);
     CHECK(is(outcome, "closed"));
     mqlab_disconnect(connection);
+}
+
+static void *send_large(void *connection)
+{
+    static const char body[512 << 10];
+    mqlab_message message = {.body = body, .size = sizeof body, .transient = true};
+    for (int i = 0; i < EACH && mqlab_send(connection, "q", &message) == MQLAB_OK; i++) {
+    }
+    return NULL;
+}
+
+TEST(more_than_the_broker_has_memory_for_passes_through)
+{
+    mqlab_broker *broker = start((mqlab_broker_options){.config = "memory: 16MiB"});
+    mqlab_connection *sender = connect_to(broker, "vm");
+    mqlab_connection *receiver = connect_to(broker, "vm");
+    mqlab_subscription *subscription = mqlab_subscribe(receiver, "q", NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, send_large, sender);
+    for (int i = 0; i < EACH; i++) {
+        consume(subscription, "");
+    }
+    pthread_join(thread, NULL);
+    mqlab_disconnect(sender);
+    mqlab_disconnect(receiver);
+    OK(mqlab_broker_stop(broker));
 }
 
 TEST(a_delay_and_a_time_to_live_reach_the_broker)
