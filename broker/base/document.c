@@ -5,11 +5,17 @@
 #include "broker/base/buffer.h"
 #include "broker/base/map.h"
 
-enum { FILE_BYTES_MAX = 16 << 20, DEPTH_MAX = 32, WEIGHT_MAX = 2000000 };
+enum {
+    FILE_BYTES_MAX = 16 << 20,
+    DEPTH_MAX = 32,
+    WEIGHT_MAX = 2000000,
+    TEXT_BYTES_PER_WEIGHT = 64
+};
 
 struct anchor {
     struct mq_map_node in_map;
     struct mq_node *node;
+    int height; /* the levels of maps and lists in it */
 };
 
 struct reader {
@@ -20,6 +26,7 @@ struct reader {
     yaml_event_t event;
     struct mq_map anchors;
     size_t merged; /* pairs copied by `<<` */
+    int deepest;   /* level reached within the node that is being read */
     struct mq_error *error;
 };
 
@@ -33,8 +40,9 @@ struct mq_node *mq_document_text(struct mq_document *document, const char *sourc
                                  struct mq_slice text)
 {
     struct mq_node *node = mq_alloc(sizeof *node + text.size + 1);
-    *node = (struct mq_node){
-        .text = memcpy(node + 1, text.data, text.size), .source = source, .weight = 1};
+    *node = (struct mq_node){.text = memcpy(node + 1, text.data, text.size),
+                             .source = source,
+                             .weight = 1 + text.size / TEXT_BYTES_PER_WEIGHT};
     MQ_PUSH(document->nodes) = node;
     return node;
 }
@@ -179,10 +187,18 @@ static bool finish_map(struct reader *reader, struct mq_node *map)
 
 static struct mq_node *read_node(struct reader *reader, int depth);
 
+/* Readers of the tree recurse, and an alias takes them as deep as its anchor goes. */
+static bool descend(struct reader *reader, int depth)
+{
+    reader->deepest = MQ_MAX(reader->deepest, depth);
+    return depth <= DEPTH_MAX || MQ_NODE_FAIL(node_here(reader, MQ_SLICE("")), reader->error,
+                                              "nested more than %d levels deep", DEPTH_MAX);
+}
+
 static bool read_children(struct reader *reader, struct mq_node *node, int depth)
 {
-    if (depth == DEPTH_MAX) {
-        return MQ_NODE_FAIL(node, reader->error, "nested more than %d levels deep", DEPTH_MAX);
+    if (!descend(reader, depth + 1)) {
+        return false;
     }
     while (advance(reader)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT) {
@@ -203,7 +219,7 @@ static bool read_children(struct reader *reader, struct mq_node *node, int depth
             return false;
         }
         MQ_PUSH(node->children) = pair;
-        node->weight += pair.value->weight;
+        node->weight += pair.value->weight + (pair.key ? pair.key->weight - 1 : 0);
         if (node->weight > WEIGHT_MAX) {
             return MQ_NODE_FAIL(node, reader->error, "this expands to more than %d values",
                                 WEIGHT_MAX);
@@ -223,7 +239,7 @@ static struct mq_node *read_node(struct reader *reader, int depth)
             mq_node_locate(node_here(reader, MQ_SLICE("")), reader->error);
             return NULL;
         }
-        return anchor->node;
+        return descend(reader, depth + anchor->height) ? anchor->node : NULL;
     }
     bool scalar = event->type == YAML_SCALAR_EVENT;
     bool map = event->type == YAML_MAPPING_START_EVENT;
@@ -235,6 +251,8 @@ static struct mq_node *read_node(struct reader *reader, int depth)
              : NULL;
     struct mq_node *node = NULL;
     bool ok = true;
+    int deepest_before = reader->deepest;
+    reader->deepest = depth;
     if (scalar) {
         struct mq_slice text = {(const char *)event->data.scalar.value, event->data.scalar.length};
         node = node_here(reader, text);
@@ -248,7 +266,9 @@ static struct mq_node *read_node(struct reader *reader, int depth)
     }
     if (anchor) {
         anchor->node = node;
+        anchor->height = reader->deepest - depth;
     }
+    reader->deepest = MQ_MAX(reader->deepest, deepest_before);
     return ok ? node : NULL;
 }
 

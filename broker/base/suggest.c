@@ -33,6 +33,16 @@ static size_t distance_between(struct mq_slice a, struct mq_slice b)
     return cost[rows][columns];
 }
 
+static bool is_offered(const struct mq_suggest *suggest, const char *word)
+{
+    for (struct mq_slice rest = mq_slice_of(suggest->offered); rest.data;) {
+        if (mq_slice_equal(mq_slice_trim(mq_slice_split(&rest, ',')), mq_slice_of(word))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void mq_suggest_offer(struct mq_suggest *suggest, const char *word)
 {
     size_t distance = distance_between(suggest->typed, mq_slice_of(word));
@@ -41,7 +51,7 @@ void mq_suggest_offer(struct mq_suggest *suggest, const char *word)
         suggest->distance = distance;
     }
     size_t used = strlen(suggest->offered);
-    if (used + strlen(word) + 3 <= sizeof suggest->offered) {
+    if (used + strlen(word) + 3 <= sizeof suggest->offered && !is_offered(suggest, word)) {
         snprintf(suggest->offered + used, sizeof suggest->offered - used, "%s%s", used ? ", " : "",
                  word);
     }

@@ -115,6 +115,13 @@ static void suggest_unit(enum mq_quantity quantity, struct mq_slice unit, struct
         [MQ_SHARE] = "%",
         [MQ_FACTOR] = "% x",
     };
+    /* By spelling alone, B would be as near to M as MB is. */
+    if (quantity == MQ_SIZE && unit.size == 1 && memchr("KMGTkmgt", unit.data[0], 8)) {
+        int prefix = toupper((uint8_t)unit.data[0]);
+        mq_error_set(error, "unknown unit '%.*s'; did you mean '%ciB' or '%cB'?", MQ_SHOW(unit),
+                     prefix, prefix);
+        return;
+    }
     struct mq_suggest suggest = {.typed = unit};
     for (struct mq_slice rest = mq_slice_of(usual[quantity]); rest.data;) {
         char *word = mq_slice_copy(mq_slice_split(&rest, ' '));
@@ -192,11 +199,12 @@ static struct mq_shown show_scaled(double value, const char *unit)
 struct mq_shown mq_show_duration(int64_t duration_ns)
 {
     double value = (double)duration_ns;
-    if (fabs(value) >= 1e9 || value == 0) {
+    /* What rounds to 1000 belongs to the next unit. */
+    if (fabs(value) >= 999.5e6 || value == 0) {
         return show_scaled(value / 1e9, "s");
     }
-    return fabs(value) >= 1e6 ? show_scaled(value / 1e6, "ms")
-                              : show_scaled(value / 1e3, "\u00b5s");
+    return fabs(value) >= 999.5e3 ? show_scaled(value / 1e6, "ms")
+                                  : show_scaled(value / 1e3, "\u00b5s");
 }
 
 struct mq_shown mq_show_size(uint64_t size_bytes)
@@ -204,7 +212,7 @@ struct mq_shown mq_show_size(uint64_t size_bytes)
     static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB"};
     double value = (double)size_bytes;
     size_t unit = 0;
-    for (; value >= 1024 && unit + 1 < MQ_COUNT(names); unit++) {
+    for (; value >= 1023.5 && unit + 1 < MQ_COUNT(names); unit++) {
         value /= 1024;
     }
     return show_scaled(value, names[unit]);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "broker/base/hex.h"
 #include "broker/base/suggest.h"
 
 const char *const mq_protocol_names[] = {MQ_PROTOCOL_WORDS, NULL};
@@ -38,11 +39,7 @@ static bool decode(struct mq_slice text, char *into, size_t size)
     size_t used = 0;
     for (size_t i = 0; i < text.size && used < size; i++) {
         char byte = text.data[i];
-        if (byte == '%' && i + 2 < text.size && isxdigit((unsigned char)text.data[i + 1]) &&
-            isxdigit((unsigned char)text.data[i + 2])) {
-            byte = (char)strtol((char[]){text.data[i + 1], text.data[i + 2], '\0'}, NULL, 16);
-            i += 2;
-        }
+        i += byte == '%' && mq_hex_read(text, i + 1, &byte) ? 2 : 0;
         if (iscntrl((unsigned char)byte)) {
             return false;
         }

@@ -12,11 +12,6 @@ struct scope {
 
 static const struct mq_value unknown = {.type = MQ_TYPE_NULL};
 
-static bool is_integer(struct mq_value value)
-{
-    return value.type >= MQ_TYPE_BYTE && value.type <= MQ_TYPE_LONG;
-}
-
 static bool is_number(struct mq_value value)
 {
     return value.type >= MQ_TYPE_BYTE && value.type <= MQ_TYPE_DOUBLE;
@@ -24,7 +19,7 @@ static bool is_number(struct mq_value value)
 
 static double real_of(struct mq_value value)
 {
-    return is_integer(value) ? (double)value.integer : value.real;
+    return mq_value_is_whole(value) ? (double)value.integer : value.real;
 }
 
 /* Text that spells a number or a boolean becomes it, if the selector converts. */
@@ -69,7 +64,7 @@ static struct mq_value calculate(enum mq_operator op, struct mq_value a, struct 
     if (!is_number(a) || !is_number(b)) {
         return unknown;
     }
-    if (!is_integer(a) || !is_integer(b)) {
+    if (!mq_value_is_whole(a) || !mq_value_is_whole(b)) {
         return calculate_reals(op, real_of(a), real_of(b));
     }
     uint64_t left = (uint64_t)a.integer;
@@ -107,7 +102,7 @@ static struct mq_value compare(const struct scope *scope, enum mq_operator op, s
     }
     a = converted(scope, a);
     b = converted(scope, b);
-    if ((is_integer(a) && is_integer(b)) ||
+    if ((mq_value_is_whole(a) && mq_value_is_whole(b)) ||
         (equality && a.type == MQ_TYPE_BOOLEAN && b.type == MQ_TYPE_BOOLEAN)) {
         return mq_value_boolean(order_satisfies(op, MQ_COMPARE(a.integer, b.integer)));
     }

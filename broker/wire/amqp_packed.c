@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistr.h>
 
+#include "broker/base/hex.h"
 #include "broker/base/map.h"
 
 #define ID_PREFIX "ID:AMQP_"
@@ -188,12 +189,9 @@ static bool read_hex(struct mq_slice text, struct mq_buffer *bytes)
 {
     for (size_t at = 0; at < text.size; at += 2) {
         at += text.data[at] == '-';
-        if (at + 2 > text.size || !isxdigit((uint8_t)text.data[at]) ||
-            !isxdigit((uint8_t)text.data[at + 1])) {
+        if (!mq_hex_read(text, at, mq_buffer_extend(bytes, 1))) {
             return false;
         }
-        char pair[] = {text.data[at], text.data[at + 1], '\0'};
-        mq_buffer_add_byte(bytes, (char)strtoul(pair, NULL, 16));
     }
     return true;
 }

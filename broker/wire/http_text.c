@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <openssl/evp.h>
 
+#include "broker/base/hex.h"
+
 static bool may_stand(struct mq_slice text, size_t at, enum mq_http_place place)
 {
     unsigned char byte = (unsigned char)text.data[at];
@@ -31,20 +33,14 @@ void mq_http_escape(struct mq_buffer *output, struct mq_slice text, enum mq_http
     output->size = (size_t)(into - output->data);
 }
 
-static int digit_value(char digit)
-{
-    return digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10;
-}
-
 static struct mq_slice unescape(struct mq_buffer *output, struct mq_slice text, char plus)
 {
     char *start = mq_buffer_extend(output, text.size);
     char *into = start;
     for (size_t i = 0; i < text.size; i++) {
         char byte = text.data[i];
-        if (byte == '%' && i + 2 < text.size && isxdigit((unsigned char)text.data[i + 1]) &&
-            isxdigit((unsigned char)text.data[i + 2])) {
-            *into++ = (char)(digit_value(text.data[i + 1]) << 4 | digit_value(text.data[i + 2]));
+        if (byte == '%' && mq_hex_read(text, i + 1, into)) {
+            into++;
             i += 2;
         } else {
             *into++ = (char)(byte == '+' ? plus : byte);

@@ -114,7 +114,7 @@ static bool recall(struct mq_openwire_encoder *encoder, const void *object, uint
     struct mq_openwire_id key = {.type = mq_openwire_type_of(object)};
     if (key.type >= MQ_OPENWIRE_CONNECTION_ID) {
         key = *(const struct mq_openwire_id *)object;
-    } else if (key.type <= MQ_OPENWIRE_TEMPORARY_TOPIC) {
+    } else if (key.type >= MQ_OPENWIRE_QUEUE && key.type <= MQ_OPENWIRE_TEMPORARY_TOPIC) {
         key.connection = ((const struct mq_openwire_destination *)object)->name;
     }
     struct mq_slice text = key.connection;

@@ -1,10 +1,11 @@
 #include <ctype.h>
 #include <regex.h>
 
+#include "broker/base/hex.h"
 #include "broker/base/suggest.h"
 #include "conformance/suite/value.h"
 
-enum { TEXT_BYTES_MAX = 256 << 20 };
+enum { TEXT_BYTES_MAX = 256 << 20, DEPTH_MAX = 100, PARTS_MAX = 1000000 };
 
 static const char *const operators[] = {"$any",    "$all",      "$not",     "$contains", "$regex",
                                         "$size",   "$at_least", "$at_most", "$merge",    "$hex",
@@ -55,6 +56,15 @@ static json_t *look_up(struct mq_slice expression, const struct mq_scope *scope,
     return mq_value_of_integer(base);
 }
 
+static bool add_text(struct mq_buffer *text, const json_t *value, struct mq_error *error)
+{
+    if (text->size + json_string_length(value) > TEXT_BYTES_MAX) {
+        return MQ_FAIL(error, "this text is longer than %d MiB", TEXT_BYTES_MAX >> 20);
+    }
+    mq_buffer_add_slice(text, mq_value_bytes(value));
+    return true;
+}
+
 /* Text that is one name and nothing else stands for whatever that holds. */
 static json_t *expand_text(const char *text, const struct mq_scope *scope, struct mq_error *error)
 {
@@ -69,8 +79,12 @@ static json_t *expand_text(const char *text, const struct mq_scope *scope, struc
             return value;
         }
         mq_buffer_add(&result, rest, (size_t)(start - rest));
-        mq_buffer_add_slice(&result, mq_value_bytes(value));
+        bool fits = add_text(&result, value, error);
         json_decref(value);
+        if (!fits) {
+            mq_buffer_fini(&result);
+            return NULL;
+        }
     }
     mq_buffer_add_text(&result, rest);
     json_t *value = mq_value_of(mq_buffer_slice(&result));
@@ -81,15 +95,10 @@ static json_t *expand_text(const char *text, const struct mq_scope *scope, struc
 static bool add_hex(struct mq_slice digits, struct mq_buffer *bytes, struct mq_error *error)
 {
     for (size_t i = 0; i < digits.size; i++) {
-        char pair[] = {digits.data[i], digits.data[i + 1], '\0'};
-        if (isspace((uint8_t)pair[0])) {
-            continue;
-        }
-        if (!isxdigit((uint8_t)pair[0]) || !isxdigit((uint8_t)pair[1])) {
+        if (!isspace((uint8_t)digits.data[i]) &&
+            !mq_hex_read(digits, i++, mq_buffer_extend(bytes, 1))) {
             return MQ_FAIL(error, "$hex needs pairs of hexadecimal digits");
         }
-        mq_buffer_add_byte(bytes, (char)strtol(pair, NULL, 16));
-        i++;
     }
     return true;
 }
@@ -102,8 +111,11 @@ static bool add_repeats(const json_t *arguments, struct mq_buffer *bytes, struct
         (uint64_t)count > TEXT_BYTES_MAX / text.size) {
         return MQ_FAIL(error, "$repeat needs [TEXT, COUNT], and makes up to 256 MiB");
     }
-    while (count--) {
-        mq_buffer_add_slice(bytes, text);
+    size_t size = text.size * (size_t)count;
+    char *copies = mq_buffer_extend(bytes, size);
+    memcpy(copies, text.data, MQ_MIN(text.size, size));
+    for (size_t done = text.size; done < size; done *= 2) {
+        memcpy(copies + done, copies, MQ_MIN(done, size - done));
     }
     return true;
 }
@@ -120,8 +132,8 @@ static json_t *generate(json_t *map, struct mq_error *error)
     struct mq_buffer bytes = {0};
     bool ok = (!hex || add_hex(mq_value_bytes(hex), &bytes, error)) &&
               (!repeat || add_repeats(repeat, &bytes, error));
-    for (size_t i = 0; i < json_array_size(join); i++) {
-        mq_buffer_add_slice(&bytes, mq_value_bytes(json_array_get(join, i)));
+    for (size_t i = 0; ok && i < json_array_size(join); i++) {
+        ok = add_text(&bytes, json_array_get(join, i), error);
     }
     json_t *text = ok ? mq_value_of(mq_buffer_slice(&bytes)) : NULL;
     mq_buffer_fini(&bytes);
@@ -129,10 +141,10 @@ static json_t *generate(json_t *map, struct mq_error *error)
     return text;
 }
 
-/* Such a pattern would never match, and the broker would be blamed for it. */
+/* A pattern would never match, or a frame be empty, and the broker would be blamed for it. */
 static bool check_operand(const char *key, const json_t *value, struct mq_error *error)
 {
-    if (strcmp(key, "$any") == 0 || strcmp(key, "$all") == 0) {
+    if (strcmp(key, "$any") == 0 || strcmp(key, "$all") == 0 || strcmp(key, "$join") == 0) {
         return json_is_array(value) || MQ_FAIL(error, "%s takes a list", key);
     }
     if (strcmp(key, "$regex") == 0 && json_is_string(value)) {
@@ -145,6 +157,9 @@ static bool check_operand(const char *key, const json_t *value, struct mq_error 
     return true;
 }
 
+static json_t *expand(const struct mq_node *node, const struct mq_scope *scope,
+                      struct mq_error *error);
+
 static bool add_member(json_t *container, const struct mq_pair *pair, const struct mq_scope *scope,
                        struct mq_error *error)
 {
@@ -153,7 +168,7 @@ static bool add_member(json_t *container, const struct mq_pair *pair, const stru
         mq_node_locate(pair->key, error);
         return false;
     }
-    json_t *value = mq_value_expand(pair->value, scope, error);
+    json_t *value = expand(pair->value, scope, error);
     if (value && !check_operand(key, value, error)) {
         mq_node_locate(pair->value, error);
         json_decref(value);
@@ -169,8 +184,8 @@ static bool add_member(json_t *container, const struct mq_pair *pair, const stru
     return value;
 }
 
-json_t *mq_value_expand(const struct mq_node *node, const struct mq_scope *scope,
-                        struct mq_error *error)
+static json_t *expand(const struct mq_node *node, const struct mq_scope *scope,
+                      struct mq_error *error)
 {
     if (node->kind == MQ_NODE_TEXT && mq_node_is_empty(node)) {
         return json_null();
@@ -188,6 +203,32 @@ json_t *mq_value_expand(const struct mq_node *node, const struct mq_scope *scope
     value = node->kind == MQ_NODE_MAP ? generate(value, error) : value;
     if (!value) {
         mq_node_locate(node, error);
+    }
+    return value;
+}
+
+static bool is_bounded(json_t *value, int depth_left, size_t *parts_left)
+{
+    bool bounded = depth_left > 0 && (*parts_left)-- > 0;
+    for (size_t i = 0; bounded && i < json_array_size(value); i++) {
+        bounded = is_bounded(json_array_get(value, i), depth_left - 1, parts_left);
+    }
+    for (void *at = json_object_iter(value); bounded && at; at = json_object_iter_next(value, at)) {
+        bounded = is_bounded(json_object_iter_value(at), depth_left - 1, parts_left);
+    }
+    return bounded;
+}
+
+json_t *mq_value_expand(const struct mq_node *node, const struct mq_scope *scope,
+                        struct mq_error *error)
+{
+    json_t *value = expand(node, scope, error);
+    /* A loop that sets a name to a list of itself would nest it, or double it, without end. */
+    if (value && !is_bounded(value, DEPTH_MAX, &(size_t){PARTS_MAX})) {
+        mq_error_set(error, "this value has more than %d levels or %d parts", DEPTH_MAX, PARTS_MAX);
+        mq_node_locate(node, error);
+        json_decref(value);
+        return NULL;
     }
     return value;
 }

@@ -42,7 +42,7 @@ TEST(a_bad_quantity_is_explained)
         {MQ_DURATION, "1e30s", "too large"},       {MQ_SIZE, "1KiBB", "did you mean 'KiB'"},
         {MQ_RATE, "200", "needs a unit"},          {MQ_SHARE, "101%", "too large"},
         {MQ_NUMBER, "1.5", "whole number"},        {MQ_NUMBER, "nan", "whole number"},
-        {MQ_NUMBER, "1,000", "without the comma"},
+        {MQ_NUMBER, "1,000", "without the comma"}, {MQ_SIZE, "64m", "did you mean 'MiB' or 'MB'"},
     };
     for (size_t i = 0; i < MQ_COUNT(cases); i++) {
         struct mq_error error;
@@ -56,6 +56,11 @@ TEST(figures_are_shown_to_three_digits)
 {
     CU_ASSERT_STRING_EQUAL(mq_show_duration(8254321).text, "8.25 ms");
     CU_ASSERT_STRING_EQUAL(mq_show_duration(3600 * MQ_SECOND).text, "3600 s");
+    CU_ASSERT_STRING_EQUAL(mq_show_duration(999990000).text, "1 s");
+    CU_ASSERT_STRING_EQUAL(mq_show_duration(999500000).text, "1 s");
+    CU_ASSERT_STRING_EQUAL(mq_show_duration(999499999).text, "999 ms");
+    CU_ASSERT_STRING_EQUAL(mq_show_duration(-999999).text, "-1 ms");
+    CU_ASSERT_STRING_EQUAL(mq_show_size((1 << 20) - 1).text, "1 MiB");
     CU_ASSERT_STRING_EQUAL(mq_show_size(1536).text, "1.5 KiB");
     CU_ASSERT_STRING_EQUAL(mq_show_count(1234567).text, "1,234,567");
 }
