@@ -53,6 +53,8 @@ struct mq_store {
     uint64_t durable_position; /* changes up to this one are safe */
     bool full;                 /* new messages must be refused; releases still work */
     bool congested;            /* senders should wait for the disk */
+    /* The owner may set this, and `fetch` then takes a bulk that it refuses for damaged. */
+    bool (*makes_sense)(const struct mq_record *record, struct mq_slice bulk);
 
     struct mq_record *(*put)(struct mq_store *store, uint8_t kind, struct mq_slice payload,
                              const uint64_t *holder_ids, uint32_t holder_count);

@@ -264,6 +264,31 @@ static struct mq_page *page_for(struct mq_bundle *bundle, struct mq_page *last, 
     return page;
 }
 
+static bool take_item(struct mq_slice *image, struct item *item, struct mq_slice *message)
+{
+    if (image->size < sizeof *item) {
+        return false;
+    }
+    memcpy(item, image->data, sizeof *item);
+    if (image->size - sizeof *item < item->size_bytes) {
+        return false;
+    }
+    *message = (struct mq_slice){image->data + sizeof *item, item->size_bytes};
+    *image = mq_slice_from(*image, sizeof *item + item->size_bytes);
+    return true;
+}
+
+bool mq_bundle_image_is_sound(const struct mq_record *record, struct mq_slice image)
+{
+    struct item item;
+    struct mq_slice message;
+    uint32_t count = 0;
+    while (take_item(&image, &item, &message) && mq_message_image_is_sound(message)) {
+        count++;
+    }
+    return count >= record->holder_count;
+}
+
 void mq_bundle_thaw(struct mq_bundle *bundle, struct mq_slice image, struct mq_budget *budget,
                     mq_entries *entries)
 {
@@ -274,13 +299,9 @@ void mq_bundle_thaw(struct mq_bundle *bundle, struct mq_slice image, struct mq_b
     uncount_as_cold(bundle);
     bundle->state = MQ_BUNDLE_WARM;
     for (uint32_t holder = 0; holder < record->holder_count; holder++) {
-        /* The store has checked that these are the bytes that were written. */
         struct item item;
-        MQ_ASSERT(image.size >= sizeof item);
-        memcpy(&item, image.data, sizeof item);
-        MQ_ASSERT(image.size - sizeof item >= item.size_bytes);
-        struct mq_slice bytes = {image.data + sizeof item, item.size_bytes};
-        image = mq_slice_from(image, sizeof item + item.size_bytes);
+        struct mq_slice bytes;
+        MQ_ASSERT(take_item(&image, &item, &bytes)); /* the store has checked the image */
         struct mq_holder notes = record->holders ? record->holders[holder] : (struct mq_holder){0};
         if (notes.released) {
             continue;

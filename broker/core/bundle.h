@@ -61,6 +61,9 @@ void mq_bundle_freeze(struct mq_bundle *bundle, struct mq_store *store, struct m
 
 typedef MQ_ARRAY(struct mq_entry *) mq_entries;
 
+/* Whether it has a whole message for each of the record's holders. */
+bool mq_bundle_image_is_sound(const struct mq_record *record, struct mq_slice image);
+
 /* Brings back those that are not released, and appends them to `entries`. */
 void mq_bundle_thaw(struct mq_bundle *bundle, struct mq_slice image, struct mq_budget *budget,
                     mq_entries *entries);

@@ -81,6 +81,9 @@ struct mq_core *mq_core_new(struct mq_env *env, const struct mq_settings *settin
 
 static bool restore(struct mq_core *core, struct mq_record *record, struct mq_slice payload)
 {
+    if (record->is_stowed != (record->kind == MQ_RECORD_BUNDLE)) {
+        return false;
+    }
     switch (record->kind) {
     case MQ_RECORD_MESSAGE:
         return mq_route_restore(core, record, payload);
@@ -136,6 +139,7 @@ void mq_core_start(struct mq_core *core, struct mq_store *store)
 {
     core->store = store;
     core->resend.store = store;
+    store->makes_sense = mq_bundle_image_is_sound;
     core->restored_bytes = core->budget.used_bytes;
     mq_branches_claim_acks(core);
     mq_mailboxes_start(core);

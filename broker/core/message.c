@@ -39,20 +39,58 @@ struct mq_message *mq_message_new(const struct mq_draft *draft, struct mq_budget
     return message;
 }
 
-struct mq_message *mq_message_from_image(struct mq_slice image, struct mq_budget *budget)
+static bool is_time(int64_t time_ms)
+{
+    return time_ms >= -MQ_TIME_MS_MAX && time_ms <= MQ_TIME_MS_MAX;
+}
+
+/* The adapters' encoders recurse, and look types up in tables. */
+static bool is_packed(struct mq_slice packed, int depth_left)
+{
+    struct mq_slice name;
+    struct mq_value value;
+    bool sound = depth_left > 0;
+    while (sound && mq_properties_next(&packed, &name, &value)) {
+        sound = value.type < MQ_TYPE_MAP ||
+                (value.type <= MQ_TYPE_LIST && is_packed(value.text, depth_left - 1));
+    }
+    return sound;
+}
+
+bool mq_message_image_is_sound(struct mq_slice image)
 {
     struct mq_message fixed;
     if (image.size < IMAGE_HEAD_BYTES) {
-        return NULL;
+        return false;
     }
     memcpy((char *)&fixed + IMAGE_OFFSET, image.data, IMAGE_HEAD_BYTES);
-    bool valid = fixed.head.priority < MQ_PRIORITIES &&
-                 fixed.head.address_kinds[MQ_PART_DESTINATION] < MQ_ADDRESS_KINDS &&
+    const struct mq_message_head *head = &fixed.head;
+    bool sound = head->priority < MQ_PRIORITIES && head->body_kind <= MQ_BODY_ADVISORY &&
+                 is_time(head->timestamp_ms) && is_time(head->expires_ms) &&
+                 head->deliver_at_ns >= 0 &&
                  fixed.ends[MQ_PARTS - 1] == image.size - IMAGE_HEAD_BYTES;
-    for (int part = 1; part < MQ_PARTS; part++) {
-        valid = valid && fixed.ends[part - 1] <= fixed.ends[part];
+    for (size_t part = 0; part < sizeof head->address_kinds; part++) {
+        sound &= head->address_kinds[part] < MQ_ADDRESS_KINDS;
     }
-    if (!valid) {
+    for (int part = 1; part < MQ_PARTS; part++) {
+        sound &= fixed.ends[part - 1] <= fixed.ends[part];
+    }
+    bool has_values = head->body_kind == MQ_BODY_MAP || head->body_kind == MQ_BODY_STREAM ||
+                      head->body_kind == MQ_BODY_ADVISORY;
+    const enum mq_part packed[] = {MQ_PART_PROPERTIES, MQ_PART_BODY};
+    for (int i = 0; sound && i <= has_values; i++) {
+        uint32_t start = fixed.ends[packed[i] - 1];
+        /* Each protocol counts the levels in its own way, so this leaves them all room. */
+        sound = is_packed(
+            (struct mq_slice){image.data + IMAGE_HEAD_BYTES + start, fixed.ends[packed[i]] - start},
+            2 * MQ_NESTING_MAX);
+    }
+    return sound;
+}
+
+struct mq_message *mq_message_from_image(struct mq_slice image, struct mq_budget *budget)
+{
+    if (!mq_message_image_is_sound(image)) {
         return NULL;
     }
     struct mq_message *message = allocate(image.size - IMAGE_HEAD_BYTES, budget);

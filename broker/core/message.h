@@ -68,6 +68,9 @@ struct mq_message {
     char bytes[];
 };
 
+/* Whether bytes from a store or another broker are safe to use as a message. */
+bool mq_message_image_is_sound(struct mq_slice image);
+
 /* Both return one reference. A damaged image gives NULL. */
 struct mq_message *mq_message_new(const struct mq_draft *draft, struct mq_budget *budget);
 struct mq_message *mq_message_from_image(struct mq_slice image, struct mq_budget *budget);

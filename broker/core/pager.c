@@ -306,14 +306,16 @@ void mq_pager_thaw_claimed(struct mq_core *core, const struct mq_map *claims)
 bool mq_pager_restore(struct mq_core *core, struct mq_record *record, struct mq_slice payload)
 {
     struct mq_bundle_summary summary;
-    if (payload.size < sizeof summary || !record->is_stowed) {
+    if (payload.size < sizeof summary) {
         return false;
     }
     memcpy(&summary, payload.data, sizeof summary);
     struct mq_queue *queue = summary.holder_id == MQ_HOLDER_QUEUE
                                  ? mq_queue_obtain(core, mq_slice_from(payload, sizeof summary))
                                  : mq_route_restored_subscription(core, summary.holder_id);
-    if (!queue || summary.priority >= MQ_PRIORITIES) {
+    if (!queue || summary.priority >= MQ_PRIORITIES || summary.size_bytes < record->holder_count ||
+        summary.size_bytes > INT64_C(1) << 40 || summary.expires_ms < -MQ_TIME_MS_MAX ||
+        summary.expires_ms > MQ_TIME_MS_MAX) {
         return false;
     }
     struct mq_bundle *bundle = mq_bundle_restore(&queue->backlog, &summary, record, &core->budget);

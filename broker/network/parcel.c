@@ -174,11 +174,7 @@ static bool is_sound(const struct mq_message *message)
     const struct mq_message_head *head = &message->head;
     struct mq_address address = mq_message_address(message, MQ_PART_DESTINATION);
     return address.kind && address.name.size && address.name.size <= MQ_NAME_BYTES_MAX &&
-           !mq_addresses_of(address, head->literal).is_list && !head->deliver_at_ns &&
-           head->expires_ms >= INT64_MIN / MQ_MS && head->expires_ms <= INT64_MAX / MQ_MS &&
-           head->body_kind <= MQ_BODY_ADVISORY &&
-           head->address_kinds[MQ_PART_REPLY_TO] < MQ_ADDRESS_KINDS &&
-           head->address_kinds[MQ_PART_ORIGINAL_DESTINATION] < MQ_ADDRESS_KINDS;
+           !mq_addresses_of(address, head->literal).is_list && !head->deliver_at_ns;
 }
 
 /* A subscription that has moved on is followed, and one that has ended gets nothing. */

@@ -121,7 +121,8 @@ static bool fetch(struct mq_store *store, const struct mq_record *record, struct
         ok = MQ_FAIL(&reader->error, "another broker has taken over %s", shown);
     }
     struct mq_slice bulk = ok ? mq_pg_bytes(reader, 0, 2) : (struct mq_slice){0};
-    if (ok && XXH3_64bits(bulk.data, bulk.size) != mq_pg_number(reader, 0, 1)) {
+    if (ok && (XXH3_64bits(bulk.data, bulk.size) != mq_pg_number(reader, 0, 1) ||
+               (store->makes_sense && !store->makes_sense(record, bulk)))) {
         ok = MQ_PG_REFUSE(reader, "%s is damaged: bulk %" PRIu64 " is missing or has changed",
                           shown, record->id);
     }

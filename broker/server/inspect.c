@@ -24,12 +24,19 @@ struct inspection {
     uint64_t orphan_count; /* copies for subscriptions whose own record is lost */
 };
 
+static bool read_page_file(struct inspection *inspection, const struct mq_record *record,
+                           struct mq_error *error)
+{
+    return mq_annex_read(&inspection->catalog, record, &inspection->bulk, error) &&
+           (mq_bundle_image_is_sound(record, mq_buffer_slice(&inspection->bulk)) ||
+            MQ_FAIL(error, "page file %" PRIu64 " makes no sense to this version", record->id));
+}
+
 static bool restore(void *context, struct mq_record *record, struct mq_slice payload,
                     struct mq_error *error)
 {
     struct inspection *inspection = context;
-    if (record->is_stowed &&
-        !mq_annex_read(&inspection->catalog, record, &inspection->bulk, error)) {
+    if (record->is_stowed && !read_page_file(inspection, record, error)) {
         mq_buffer_printf(&inspection->losses, "%" PRIu32 " paged messages, because %s\n",
                          record->live_count, error->message);
         return inspection->copy;

@@ -1,5 +1,7 @@
 #include "broker/store/journal.h"
 
+#include <inttypes.h>
+
 #include "broker/store/writer.h"
 
 static struct mq_journal *journal_of(struct mq_store *store)
@@ -60,6 +62,11 @@ static bool fetch(struct mq_store *store, const struct mq_record *record, struct
     struct mq_journal *journal = journal_of(store);
     bool fetched = !journal->unreadable.message[0] &&
                    mq_annex_read(&journal->catalog, record, bytes, &journal->unreadable);
+    if (fetched && store->makes_sense && !store->makes_sense(record, mq_buffer_slice(bytes))) {
+        fetched = MQ_FAIL(&journal->unreadable,
+                          "%s is damaged: page file %" PRIu64 " makes no sense to this version",
+                          journal->catalog.disk->folder, record->id);
+    }
     if (!fetched) {
         mq_timer_defer_late(&journal->advance); /* which stops, once no job is under way */
     }

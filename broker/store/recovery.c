@@ -42,10 +42,10 @@ static bool read_segment_head(struct mq_scan *scan, uint64_t number, size_t load
     if (!mq_scan_load(scan, name.text, load_bytes)) {
         return false;
     }
-    if (scan->file.size < sizeof *head || !mq_format_verify(scan->file.data, sizeof *head, 0)) {
+    if (scan->file.size < sizeof *head ||
+        !mq_scan_is_segment_head(memcpy(head, scan->file.data, sizeof *head))) {
         return mq_scan_damaged(scan, name.text, 0, "the segment's head is wrong");
     }
-    memcpy(head, scan->file.data, sizeof *head);
     return head->number == number ||
            mq_scan_damaged(scan, name.text, 0, "this is another segment's file");
 }

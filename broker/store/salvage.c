@@ -4,6 +4,8 @@
 
 #include "broker/store/scan.h"
 
+enum { MISSING_LISTED_MAX = 1000 }; /* segments in a row */
+
 /* Says what the damaged bytes held, as far as single records in them can still be read. */
 static void report_gap(const struct mq_scan *scan, const struct mq_segment *segment, size_t end,
                        struct mq_buffer *losses)
@@ -65,15 +67,14 @@ static bool load_segment(struct mq_scan *scan, uint64_t number, size_t size_max,
 /* For a segment whose head is lost. Numbers have gaps only between generations. */
 static uint64_t guess_previous(const struct mq_scan *scan, uint64_t number)
 {
-    if (number % MQ_GENERATION_SEGMENTS > 1) {
-        return number - 1;
-    }
     uint64_t previous = 0;
     MQ_EACH(file, scan->segment_files)
     {
         previous = *file < number ? *file : previous;
     }
-    return previous;
+    uint64_t floor = MQ_MAX(previous, scan->recovery->manifest.first_segment - 1);
+    bool is_near = number - floor <= MISSING_LISTED_MAX;
+    return is_near && number % MQ_GENERATION_SEGMENTS > 1 ? number - 1 : previous;
 }
 
 static void follow_chain_past_damage(struct mq_scan *scan)
@@ -83,7 +84,7 @@ static void follow_chain_past_damage(struct mq_scan *scan)
     for (struct mq_segment_head head; stretch.number >= manifest->first_segment;) {
         MQ_PUSH(scan->chain) = stretch;
         bool is_whole = load_segment(scan, stretch.number, sizeof head, &head) &&
-                        mq_format_verify(&head, sizeof head, 0) && head.number == stretch.number;
+                        mq_scan_is_segment_head(&head) && head.number == stretch.number;
         stretch = is_whole ? (struct mq_stretch){head.previous_number, head.previous_bytes}
                            : (struct mq_stretch){guess_previous(scan, stretch.number), 0};
     }

@@ -4,7 +4,10 @@
 
 #include "broker/store/epoch.h"
 
-enum { BYTES_PER_BEAT = 1 << 20 };
+enum { BYTES_PER_BEAT = 1 << 20, PAGED_MAX = 1 << 22 /* more than the largest page file holds */ };
+
+/* Of a segment or a record, which leaves room to count on. */
+#define NUMBER_MAX (UINT64_C(1) << 62)
 
 bool mq_scan_damaged(struct mq_scan *scan, const char *file, uint64_t offset, const char *what)
 {
@@ -43,6 +46,37 @@ static int compare_numbers(const void *left, const void *right)
     return MQ_COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+/* A checksum does not say who wrote the bytes, so what they claim is checked too. */
+static bool is_length(uint64_t known_bytes)
+{
+    return !known_bytes || known_bytes >= sizeof(struct mq_segment_head);
+}
+
+bool mq_scan_is_segment_head(const struct mq_segment_head *head)
+{
+    return mq_format_verify(head, sizeof *head, 0) && head->previous_number < head->number &&
+           is_length(head->previous_bytes);
+}
+
+/* One of another version is for the caller to refuse. */
+static bool is_manifest(const struct mq_manifest *manifest)
+{
+    return manifest->version != MQ_JOURNAL_VERSION ||
+           (manifest->first_segment && manifest->last_segment >= manifest->first_segment - 1 &&
+            manifest->last_segment <= NUMBER_MAX && manifest->crashed_below_id <= NUMBER_MAX &&
+            is_length(manifest->sealed_bytes));
+}
+
+static bool is_record(const struct mq_record_head *head, struct mq_slice content)
+{
+    struct mq_stowed_head stowed = {0};
+    if (head->type == MQ_RECORD_PUT && head->is_stowed) {
+        memcpy(&stowed, content.data + head->holder * sizeof(struct mq_holder), sizeof stowed);
+    }
+    return head->id <= NUMBER_MAX && stowed.holder_count <= PAGED_MAX &&
+           stowed.size_bytes <= NUMBER_MAX;
+}
+
 /* A generation's manifest is durable before the one before it is removed. So if an older one is
  * valid, a newer one that is not was never finished. */
 bool mq_scan_find_manifest(struct mq_scan *scan)
@@ -63,7 +97,9 @@ bool mq_scan_find_manifest(struct mq_scan *scan)
             mq_format_verify(scan->file.data, scan->file.size, 0)) {
             memcpy(&recovery->manifest, scan->file.data,
                    MQ_MIN(scan->file.size, sizeof recovery->manifest));
-            return true;
+            if (is_manifest(&recovery->manifest)) {
+                return true;
+            }
         }
     }
     uint64_t newest_segment = scan->segment_files.count ? MQ_LAST(scan->segment_files) : 0;
@@ -134,11 +170,13 @@ bool mq_scan_take_batch(struct mq_scan *scan, struct mq_segment *segment)
     struct mq_slice records = {scan->file.data + start, batch.size_bytes};
     struct mq_record_head head;
     uint64_t digest = 0;
-    for (struct mq_slice content; mq_format_take_record(&records, &head, &content);) {
+    bool is_sound = true;
+    for (struct mq_slice content; mq_format_take_record(&records, &head, &content) &&
+                                  (is_sound = is_record(&head, content));) {
         digest = mq_format_digest(digest, head.checksum);
         add_change(scan, segment, &head, content);
     }
-    if (records.size == 0 && digest == batch.record_digest) {
+    if (is_sound && records.size == 0 && digest == batch.record_digest) {
         mq_catalog_grow(scan->catalog, segment, sizeof batch + batch.size_bytes);
         scan->synced_bytes = batch.synced_bytes;
         return true;
@@ -206,7 +244,7 @@ static void keep_live(struct mq_scan *scan)
     size_t count = 0;
     bool has_stowed = false;
     for (const struct mq_change *next = scan->changes.items;
-         next && next <= &MQ_LAST(scan->changes);) {
+         next && next < scan->changes.items + scan->changes.count;) {
         struct mq_placed *placed = replay_record(scan, &next);
         if (placed) {
             has_stowed |= placed->record.is_stowed;

@@ -51,4 +51,7 @@ size_t mq_scan_content_end(struct mq_slice file, size_t from);
  * `changes` holds. */
 bool mq_scan_replay(struct mq_scan *scan, const struct mq_store_observer *observer);
 
+/* Whether it has its checksum, and leads back to an earlier segment. */
+bool mq_scan_is_segment_head(const struct mq_segment_head *head);
+
 #endif
