@@ -9,7 +9,7 @@
 
 #define FORMAT UINT64_C(0x016d716c6162) /* a version, and "mqlab" */
 
-enum { TRAFFIC_BYTES_MAX = 16 << 20, BLOCK_BYTES = 4096, ITEMS_MAX = 1 << 22 };
+enum { TRAFFIC_BYTES_MAX = 16 << 20, BLOCK_BYTES = 4096 };
 
 static bool keep_entries(struct mq_tap *tap, struct mq_slice entries)
 {
@@ -44,13 +44,14 @@ struct packing {
 #define PACK(packing, field)                                                                       \
     ((field) = (__typeof__(field))mq_pack_number(&(packing)->packer, (uint64_t)(field)))
 
-/* Visits each item. A reader adds them first, as blanks. */
+/* Visits each item. A reader adds them as it goes, so a damaged count costs it nothing. */
 #define PACK_EACH(packing, item, array)                                                            \
-    for (size_t count = mq_pack_number(&(packing)->packer, (array).count);                         \
-         (array).count < MQ_MIN(count, ITEMS_MAX);) {                                              \
-        memset(&MQ_PUSH(array), 0, sizeof *(array).items);                                         \
-    }                                                                                              \
-    MQ_EACH(item, array)
+    for (size_t count = mq_pack_number(&(packing)->packer, (array).count), at = 0;                 \
+         at < count && !((packing)->texts && (packing)->packer.is_broken); at++)                   \
+        for (__typeof__((array).items) item =                                                      \
+                 (packing)->texts ? memset(&MQ_PUSH(array), 0, sizeof *(array).items)              \
+                                  : &(array).items[at];                                            \
+             item; (item) = NULL)
 
 static void pack_slice(struct packing *packing, struct mq_slice *slice)
 {

@@ -2,6 +2,8 @@
  * row before, as zigzag differences in groups of seven bits. */
 #include "conformance/history/packed.h"
 
+#include <sys/stat.h>
+
 #include "broker/base/hash.h"
 #include "conformance/history/columns.h"
 
@@ -38,10 +40,18 @@ void mq_pack_bytes(struct mq_packer *packer, void *bytes, size_t size)
     packer->check = packer->is_broken ? 0 : XXH3_64bits_withSeed(bytes, size, packer->check);
 }
 
+/* So that a damaged length claims no more memory than the file has bytes. */
+static bool may_hold(FILE *file, uint64_t size)
+{
+    struct stat status;
+    return size <= BUFSIZ ||
+           (fstat(fileno(file), &status) == 0 && size <= (uint64_t)status.st_size);
+}
+
 struct mq_slice mq_pack_text(struct mq_packer *packer, struct mq_slice text)
 {
     uint64_t room = mq_pack_number(packer, text.data ? text.size + 1 : 0);
-    packer->is_broken |= room > TEXT_BYTES_MAX;
+    packer->is_broken |= room > TEXT_BYTES_MAX || (packer->reads && !may_hold(packer->file, room));
     if (!room || packer->is_broken) {
         return (struct mq_slice){0};
     }
