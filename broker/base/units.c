@@ -116,7 +116,7 @@ static void suggest_unit(enum mq_quantity quantity, struct mq_slice unit, struct
         [MQ_FACTOR] = "% x",
     };
     /* By spelling alone, B would be as near to M as MB is. */
-    if (quantity == MQ_SIZE && unit.size == 1 && memchr("KMGTkmgt", unit.data[0], 8)) {
+    if (quantity == MQ_SIZE && unit.size == 1 && unit.data[0] && strchr("KMGTkmgt", unit.data[0])) {
         int prefix = toupper((uint8_t)unit.data[0]);
         mq_error_set(error, "unknown unit '%.*s'; did you mean '%ciB' or '%cB'?", MQ_SHOW(unit),
                      prefix, prefix);
