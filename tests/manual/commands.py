@@ -97,7 +97,7 @@ def run_mqlab(desk, command):
         head, parallel, tail = desk.localize(text, broker).partition(" ::: ")
         for longer in ("", " --for 4s", " --for 16s", " --for 50s"):
             done = desk.shell(f"{head} {shorter}{longer}{parallel}{tail}")
-            # A stall of the machine can swallow the whole of a shortened measurement.
+            # A stall of the machine can swallow the whole of a shortened run of `validate`.
             if "nothing was received" not in done.stdout + done.stderr:
                 break
     if done.returncode == 1 and re.search(ON_A_REAL_CLOCK, text):
