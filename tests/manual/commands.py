@@ -49,7 +49,7 @@ STORE_TASK = r"--(inspect|salvage|copy-to|drop-store|hash-password|help|version)
 
 
 def is_synopsis(text):
-    return bool(re.search(r" \[(--|[A-Z])", text))
+    return bool(re.search(r" \[[\w-]", text))
 
 
 def check_against_help(desk, text):
