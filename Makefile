@@ -38,7 +38,7 @@ UNIT = $(wildcard tests/unit/*.c)
 LOADS = $(patsubst tests/bench/%.c,$(OUT)/%,$(wildcard tests/bench/*.c))
 C_FILES = $(shell find broker sim conformance scenarios reports library examples cli packaging tests \
 	-name '*.[ch]' -o -name '*.cpp')
-SHELL_FILES = $(shell grep -rlE '^.(!/bin/(ba)?sh| shellcheck shell)' .ci tools packaging)
+SHELL_FILES = $(shell grep -rlE '^.(!/bin/(ba)?sh| shellcheck shell)' .ci tools packaging tests/fuzz/run)
 BROKER_LIBRARIES = -luv -lyaml -lunistring -ljansson -lz -lssl -lcrypto \
 	-l:libqpid-proton-core.so.10 -lwslay -lm
 HARNESS_LIBRARIES = $(BROKER_LIBRARIES) -lsimgrid -lcsv -lcminpack

@@ -7,6 +7,8 @@
 
 enum { DEPTH_MAX = 64, STEPS_MAX = 1000000 };
 
+#define ENDLESS "the case goes on without end"
+
 /* So that the broker has noticed the case's connections go, and has freed their client ids. */
 #define BEFORE_CLEAN_UP_NS (200 * MQ_MS)
 
@@ -294,8 +296,9 @@ static enum progress repeat(struct mq_attempt *attempt, const struct mq_step *st
         level->rounds = (int64_t)json_array_size(times);
         return DONE;
     }
-    return mq_value_integer(times, &level->rounds, &attempt->error) ? DONE
-                                                                    : broken(attempt, step->node);
+    bool ok = mq_value_integer(times, &level->rounds, &attempt->error) &&
+              (level->rounds <= STEPS_MAX || MQ_FAIL(&attempt->error, ENDLESS));
+    return ok ? DONE : broken(attempt, step->node);
 }
 
 /* For the verbs whose argument is a value. */
@@ -334,8 +337,7 @@ static enum progress take_step(struct mq_attempt *attempt, const struct mq_node 
     json_t *on = step.on ? expand(attempt, step.on, NULL) : MQ_LAST(attempt->levels).on;
     if (!json_is_string(on) || attempt->levels.count > DEPTH_MAX ||
         ++attempt->steps_taken > STEPS_MAX) {
-        mq_error_set(&attempt->error, json_is_string(on) ? "the case goes on without end"
-                                                         : "`on` must name a connection");
+        mq_error_set(&attempt->error, json_is_string(on) ? ENDLESS : "`on` must name a connection");
         return broken(attempt, node);
     }
     json_object_set(attempt->saved, "on", on);
