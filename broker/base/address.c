@@ -77,7 +77,8 @@ bool mq_name_is_reserved(struct mq_slice name)
            mq_slice_take(&name, MQ_SLICE(MQ_ADVISORY_PREFIX));
 }
 
-bool mq_name_covers(struct mq_slice pattern, struct mq_slice other)
+/* GCC 12, given a literal name, warns of a read on a path that cannot be taken. */
+__attribute__((noinline)) bool mq_name_covers(struct mq_slice pattern, struct mq_slice other)
 {
     if (!pattern.data || !other.data) {
         return false;
