@@ -139,6 +139,7 @@ bool mq_host_start(struct mq_host *host, struct mq_native_env *env, const char *
                                                     .url_count = host->urls.count,
                                                     .stopped = stopped,
                                                     .context = context}};
+    env->native->dated = &env->env;
     env->native->tls = host->tls;
     host->tls = NULL;
     env->native->own_tls = host->link_tls.items;

@@ -10,6 +10,8 @@
 
 #include "broker/native/socket.h"
 
+#define DATING_NS (10 * MQ_MS)
+
 static int64_t read_clock(clockid_t clock)
 {
     struct timespec time;
@@ -17,9 +19,27 @@ static int64_t read_clock(clockid_t clock)
     return time.tv_sec * MQ_SECOND + time.tv_nsec;
 }
 
+static int64_t read_wall_offset(const struct mq_native *native)
+{
+    return read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC) + native->started_ns;
+}
+
+/* A small difference may be only a delay between the two readings. */
+static void follow_date(struct mq_native *native)
+{
+    int64_t offset_ns = read_wall_offset(native);
+    native->next_dating_ns = native->loop.now_ns + DATING_NS;
+    if (llabs(offset_ns - native->dated->wall_offset_ns) > MQ_SECOND) {
+        native->dated->wall_offset_ns = offset_ns;
+    }
+}
+
 void mq_native_tick(struct mq_native *native)
 {
     native->loop.now_ns = read_clock(CLOCK_MONOTONIC) - native->started_ns;
+    if (native->dated && native->loop.now_ns >= native->next_dating_ns) {
+        follow_date(native);
+    }
 }
 
 static void run_turn(uv_check_t *handle)
@@ -141,8 +161,7 @@ void mq_native_env_init(struct mq_native_env *env, struct mq_native *native)
                                               mq_socket_connect, log_line, draw_secret};
     *env = (struct mq_native_env){.env = {.process.loop = &native->loop, .calls = &calls},
                                   .native = native};
-    env->env.wall_offset_ns =
-        read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC) + native->started_ns;
+    env->env.wall_offset_ns = read_wall_offset(native);
     draw_secret(&env->env.random.state, sizeof env->env.random.state);
 }
 

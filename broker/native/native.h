@@ -23,7 +23,9 @@ struct mq_own_tls {
 struct mq_native {
     uv_loop_t uv;
     struct mq_loop loop;
-    int64_t started_ns; /* the monotonic clock when the loop's was 0 */
+    int64_t started_ns;   /* the monotonic clock when the loop's was 0 */
+    struct mq_env *dated; /* if set, its date follows the system's through a step or a suspend */
+    int64_t next_dating_ns;
     struct mq_list streams;
     struct mq_tls *tls;               /* for endpoints that ask for it; freed with the rest */
     const struct mq_own_tls *own_tls; /* borrowed; they come before that */
