@@ -51,7 +51,7 @@ MULTIPLIED = {
                  + clients(5000, "{send: {}}"), "written out"),
     "aliased parameter": (f"params: {{p: {SIZES}}}\ndefaults: &c {{send: {{size: $p}}}}\n"
                           + clients(5000, "*c"), "written out"),
-    "aliased text": (f"about: &t {'x' * 100000}\n{ONE}expect: {listed(5000, '*t')}", "written out"),
+    "aliased text": (f"about: &t {'x' * 100000}\n{ONE}expect: {listed(5000, '*t')}", "expands to"),
     "nested parameters": ("params:\n  p0: 1\n" + "".join(
         f"  p{n + 1}: [[[[$p{n}]]]]\n" for n in range(50)) + ONE, "levels deep"),
     "forwarders": (clients(1001, "{receive: {from: queue/a}, forward: {to: queue/b}}"),
