@@ -112,10 +112,7 @@ static void read_last_words(const char *folder, struct mq_error *words)
 {
     struct mq_buffer log = {0};
     read_log(folder, &log);
-    struct mq_slice last_line = {0};
-    for (struct mq_slice rest = mq_slice_trim(mq_buffer_slice(&log)); rest.data;) {
-        last_line = mq_slice_split(&rest, '\n');
-    }
+    struct mq_slice last_line = mq_slice_last_line(mq_buffer_slice(&log));
     mq_error_set(words, "%.*s", MQ_SHOW(last_line));
     mq_buffer_fini(&log);
 }

@@ -24,12 +24,7 @@ static struct mq_slice last_words(const struct mq_shell *shell, char room[LAST_W
     ssize_t size =
         pread(log, room, LAST_WORDS_BYTES, MQ_MAX(shell->log_start, end - LAST_WORDS_BYTES));
     close(log);
-    struct mq_slice rest = mq_slice_trim((struct mq_slice){room, (size_t)MQ_MAX(size, 0)});
-    struct mq_slice line = MQ_SLICE("");
-    while (rest.data) {
-        line = mq_slice_split(&rest, '\n');
-    }
-    return line;
+    return mq_slice_last_line((struct mq_slice){room, (size_t)MQ_MAX(size, 0)});
 }
 
 static void on_exit_of(uv_process_t *process, int64_t status, int signal_number)

@@ -1,7 +1,5 @@
 #include "library/message.h"
 
-#include <unistr.h>
-
 #include "broker/base/property.h"
 #include "broker/wire/stomp.h"
 
@@ -18,11 +16,6 @@ bool mq_library_need(const struct mq_client *client, bool is_asked, enum mq_abil
     return !is_asked || !(client->calls->lacks >> ability & 1) ||
            MQ_FAIL(error, "a connection over %s has no %s",
                    mq_protocol_names[client->options.url->protocol], mq_ability_phrases[ability]);
-}
-
-static bool is_utf8(struct mq_slice text)
-{
-    return !text.size || !u8_check((const uint8_t *)text.data, text.size);
 }
 
 bool mq_library_read_address(const struct mq_client *client, const char *text, bool subscribes,
@@ -66,7 +59,7 @@ static bool pack(const struct mq_client *client, const mqlab_property *property,
     enum mq_protocol protocol = client->options.url->protocol;
     struct mq_slice name = mq_slice_of(property->name);
     struct mq_value value = mq_value_long(property->integer);
-    if (!name.size || !is_utf8(name)) {
+    if (!name.size || !mq_slice_is_utf8(name)) {
         return MQ_FAIL(error, "a property needs a name, in UTF-8");
     }
     if (is_reserved(protocol, name)) {
@@ -79,7 +72,7 @@ static bool pack(const struct mq_client *client, const mqlab_property *property,
         value = mq_value_boolean(property->integer);
     } else if (property->type != MQLAB_INTEGER) {
         value = mq_value_text(mq_slice_of(property->text));
-        if (property->type != MQLAB_TEXT || !property->text || !is_utf8(value.text)) {
+        if (property->type != MQLAB_TEXT || !property->text || !mq_slice_is_utf8(value.text)) {
             return MQ_FAIL(error, "the property '%.*s' needs `text` in UTF-8, or another `type`",
                            MQ_SHOW(name));
         }
@@ -106,8 +99,8 @@ static bool check_fields(const mqlab_message *message, struct mq_error *error)
         MQ_MAX(message->ttl_ms, message->delay_ms) > DURATION_MS_MAX) {
         return MQ_FAIL(error, "`ttl_ms` and `delay_ms` are between 0 and a hundred years");
     }
-    return (is_utf8(mq_slice_of(message->correlation_id)) &&
-            is_utf8(mq_slice_of(message->group))) ||
+    return (mq_slice_is_utf8(mq_slice_of(message->correlation_id)) &&
+            mq_slice_is_utf8(mq_slice_of(message->group))) ||
            MQ_FAIL(error, "`correlation_id` and `group` must be UTF-8");
 }
 

@@ -65,10 +65,9 @@ static void wrap(struct mq_screen *screen, const char *lead, int hang, struct mq
 void mq_screen_put(struct mq_screen *screen, enum mq_tone tone, const char *lead,
                    const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    MQ_ASSERT(vasprintf(&text, format, arguments) >= 0);
+    char *text = mq_format_list(format, arguments);
     va_end(arguments);
     mq_text_make_printable(text);
     char *toned = mq_format("%s%s%s", tone ? colour(screen, tone) : "", text,

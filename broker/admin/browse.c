@@ -45,7 +45,7 @@ static bool is_printable(struct mq_slice text)
             return false;
         }
     }
-    return mq_text_is_utf8(text);
+    return mq_slice_is_utf8(text);
 }
 
 /* At most that many bytes, and no part of a character. */

@@ -32,7 +32,7 @@ static void put_label(struct mq_buffer *labels, const char *name, struct mq_slic
         mq_buffer_add_byte(labels, (char)(byte == '\n' ? 'n' : byte));
     }
     mq_buffer_fini(&valid);
-    if (!mq_text_is_utf8(value)) {
+    if (!mq_slice_is_utf8(value)) {
         mq_buffer_printf(labels, "\",%s_base64=\"", name);
         mq_http_put_base64(labels, value);
     }

@@ -1,7 +1,6 @@
 #include "broker/admin/writer.h"
 
 #include <inttypes.h>
-#include <unistr.h>
 
 #include "broker/protocol/http_server.h"
 #include "broker/protocol/plain.h"
@@ -47,11 +46,6 @@ void mq_write_null(struct mq_buffer *json, const char *key)
     mq_buffer_add_text(json, "null");
 }
 
-bool mq_text_is_utf8(struct mq_slice text)
-{
-    return !text.size || !u8_check((const uint8_t *)text.data, text.size);
-}
-
 void mq_write_base64(struct mq_buffer *json, const char *key, struct mq_slice bytes)
 {
     begin_value(json, key);
@@ -68,7 +62,7 @@ void mq_write_text(struct mq_buffer *json, const char *key, struct mq_slice text
     }
     begin_value(json, key);
     mq_plain_put_string(text, json);
-    if (key && !mq_text_is_utf8(text)) {
+    if (key && !mq_slice_is_utf8(text)) {
         char *exact_key = mq_format("%s_base64", key);
         mq_write_base64(json, exact_key, text);
         free(exact_key);

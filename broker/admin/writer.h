@@ -31,6 +31,4 @@ static inline void mq_write_word(struct mq_buffer *json, const char *key, const 
 /* With its prefix; null if it has no name. */
 void mq_write_address(struct mq_buffer *json, const char *key, struct mq_address address);
 
-bool mq_text_is_utf8(struct mq_slice text);
-
 #endif

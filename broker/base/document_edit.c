@@ -34,10 +34,9 @@ struct mq_node *mq_document_obtain(struct mq_document *document, struct mq_node 
 void mq_document_set(struct mq_document *document, struct mq_node *map, const char *key,
                      const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    MQ_ASSERT(vasprintf(&text, format, arguments) >= 0);
+    char *text = mq_format_list(format, arguments);
     va_end(arguments);
     struct mq_node *value = mq_document_obtain(document, map, key, MQ_NODE_TEXT);
     value->children.count = 0;

@@ -28,12 +28,17 @@ void *mq_realloc(void *memory, size_t size_bytes)
     return require(realloc(memory, MQ_MAX(size_bytes, 1)));
 }
 
+char *mq_format_list(const char *format, va_list arguments)
+{
+    char *text = NULL;
+    return require(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
 char *mq_format(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int length = vasprintf(&text, format, arguments);
+    char *text = mq_format_list(format, arguments);
     va_end(arguments);
-    return require(length < 0 ? NULL : text);
+    return text;
 }

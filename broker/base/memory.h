@@ -3,6 +3,7 @@
 #ifndef MQ_BASE_MEMORY_H
 #define MQ_BASE_MEMORY_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -26,5 +27,6 @@ _Noreturn void mq_abort(const char *file, int line, const char *broken);
 void *mq_alloc(size_t size_bytes) __attribute__((returns_nonnull));
 void *mq_realloc(void *memory, size_t size_bytes) __attribute__((returns_nonnull));
 char *mq_format(const char *format, ...) MQ_PRINTF(1) __attribute__((returns_nonnull));
+char *mq_format_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
 
 #endif

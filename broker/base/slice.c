@@ -34,6 +34,18 @@ bool mq_slice_equal_ignoring_case(struct mq_slice slice, const char *text)
            (slice.size == 0 || strncasecmp(slice.data, text, slice.size) == 0);
 }
 
+bool mq_slice_is_utf8(struct mq_slice slice)
+{
+    return !slice.size || !u8_check((const uint8_t *)slice.data, slice.size);
+}
+
+struct mq_slice mq_slice_last_line(struct mq_slice text)
+{
+    text = mq_slice_trim(text);
+    const char *newline = text.size ? memrchr(text.data, '\n', text.size) : NULL;
+    return newline ? mq_slice_trim(mq_slice_from(text, (size_t)(newline - text.data))) : text;
+}
+
 bool mq_slice_to_number(struct mq_slice slice, uint64_t *number)
 {
     int64_t value = 0;

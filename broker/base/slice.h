@@ -54,6 +54,11 @@ struct mq_slice mq_slice_split(struct mq_slice *rest, char separator);
 struct mq_slice mq_slice_trim(struct mq_slice slice);
 bool mq_slice_equal_ignoring_case(struct mq_slice slice, const char *text);
 
+bool mq_slice_is_utf8(struct mq_slice slice);
+
+/* Without the white space around it. */
+struct mq_slice mq_slice_last_line(struct mq_slice text);
+
 /* Accepts decimal digits alone, up to INT64_MAX. */
 bool mq_slice_to_number(struct mq_slice slice, uint64_t *number);
 

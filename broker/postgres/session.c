@@ -132,8 +132,7 @@ static bool collect(struct mq_pg_session *session)
 static bool run(struct mq_pg_session *session, bool is_query, const char *format, va_list arguments)
 {
     const struct mq_libpq *pq = &session->database->pq;
-    char *text = NULL;
-    MQ_ASSERT(vasprintf(&text, format, arguments) >= 0);
+    char *text = mq_format_list(format, arguments);
     bool sent = is_query ? pq->sendQueryParams(session->connection, text, 0, NULL, NULL, NULL, NULL,
                                                /* binary rows */ 1)
                          : pq->sendQuery(session->connection, text);

@@ -35,7 +35,7 @@ static bool read_property(struct mq_mqtt_rooms *rooms, const struct mq_mqtt_prop
     switch (property->key) {
     case MQ_MQTT_PAYLOAD_FORMAT:
         draft->head.body_kind = property->number ? MQ_BODY_TEXT : MQ_BODY_BYTES;
-        if (property->number && !fault->code && u8_check((const uint8_t *)body.data, body.size)) {
+        if (property->number && !fault->code && !mq_slice_is_utf8(body)) {
             *fault = (struct mq_mqtt_fault){MQ_MQTT_BAD_PAYLOAD, "the payload is not UTF-8"};
         }
         return true;
@@ -178,8 +178,7 @@ static void add_foreign(struct mq_mqtt_rooms *rooms, const struct mq_message *me
     struct mq_slice body = mq_message_part(message, MQ_PART_BODY);
     struct mq_slice rest = mq_message_part(message, MQ_PART_PROPERTIES);
     bool is_json = mq_plain_is_json(message);
-    if (is_json || (message->head.body_kind == MQ_BODY_TEXT &&
-                    !u8_check((const uint8_t *)body.data, body.size))) {
+    if (is_json || (message->head.body_kind == MQ_BODY_TEXT && mq_slice_is_utf8(body))) {
         mq_mqtt_add_number(properties, MQ_MQTT_PAYLOAD_FORMAT, 1);
     }
     mq_mqtt_add_text(properties, MQ_MQTT_CONTENT_TYPE,

@@ -1,7 +1,6 @@
 #include "broker/protocol/rest_message.h"
 
 #include <strings.h>
-#include <unistr.h>
 
 #include "broker/protocol/http_server.h"
 #include "broker/protocol/plain.h"
@@ -87,8 +86,7 @@ static bool read_body(const struct mq_http_message *request, struct mq_slice par
                               "is, give it a Content-Type such as text/plain");
     }
     struct mq_slice body = parameter.data ? parameter : request->body;
-    bool is_text = !mq_http_has_type(request, "application/octet-stream") &&
-                   !u8_check((const uint8_t *)body.data, body.size);
+    bool is_text = !mq_http_has_type(request, "application/octet-stream") && mq_slice_is_utf8(body);
     draft->parts[MQ_PART_BODY] = body;
     draft->head.body_kind = is_text ? MQ_BODY_TEXT : MQ_BODY_BYTES;
     return true;

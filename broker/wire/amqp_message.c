@@ -1,7 +1,5 @@
 #include "broker/wire/amqp_message.h"
 
-#include <unistr.h>
-
 #define JAVA_OBJECT "application/x-java-serialized-object"
 #define DELIVERY_TIME "x-opt-delivery-time"
 #define DELIVERY_DELAY "x-opt-delivery-delay"
@@ -208,9 +206,7 @@ static enum mq_body_kind refine(struct mq_amqp_message *message)
     }
     bool says_text = mq_slice_starts(message->content_type, MQ_SLICE("text/")) ||
                      mq_slice_starts(message->content_type, MQ_SLICE("application/json"));
-    return says_text && !u8_check((const uint8_t *)message->body.data, message->body.size)
-               ? MQ_BODY_TEXT
-               : MQ_BODY_BYTES;
+    return says_text && mq_slice_is_utf8(message->body) ? MQ_BODY_TEXT : MQ_BODY_BYTES;
 }
 
 bool mq_amqp_message_read(struct mq_slice bytes, size_t bytes_max, struct mq_amqp_rooms *rooms,

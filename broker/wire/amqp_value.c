@@ -267,7 +267,7 @@ void mq_amqp_put_bytes(struct mq_buffer *output, enum mq_amqp_type type, struct 
         return;
     }
     struct mq_buffer mended = {0};
-    if (type == MQ_AMQP_STRING && u8_check((const uint8_t *)bytes.data, bytes.size)) {
+    if (type == MQ_AMQP_STRING && !mq_slice_is_utf8(bytes)) {
         for (size_t at = 0; at < bytes.size;) {
             ucs4_t character = 0;
             uint8_t spelled[4];

@@ -1,7 +1,5 @@
 #include "broker/wire/mqtt_fields.h"
 
-#include <unistr.h>
-
 /* A number's form is its size in bytes. */
 enum form { UNKNOWN, BYTE = 1, SHORT = 2, LONG = 4, VARIABLE, TEXT, BINARY, PAIR };
 
@@ -70,8 +68,7 @@ bool mq_mqtt_is_text(struct mq_slice text)
         plain++;
     }
     return text.size <= MQ_MQTT_TEXT_BYTES_MAX &&
-           (plain == text.size || (!memchr(text.data, '\0', text.size) &&
-                                   !u8_check((const uint8_t *)text.data, text.size)));
+           (plain == text.size || (!memchr(text.data, '\0', text.size) && mq_slice_is_utf8(text)));
 }
 
 struct mq_slice mq_mqtt_take_text(struct mq_mqtt_reader *reader)

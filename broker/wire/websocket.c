@@ -1,6 +1,5 @@
 #include "broker/wire/websocket.h"
 
-#include <unistr.h>
 #include <wslay/wslay.h>
 
 #include "broker/base/layer.h"
@@ -170,7 +169,7 @@ static void encode(struct mq_layer *layer, struct mq_slice bytes)
 {
     struct websocket *websocket = websocket_of(layer);
     const uint8_t *data = (const uint8_t *)bytes.data;
-    bool is_text = layer->calls->keeps_frames && !u8_check(data, bytes.size);
+    bool is_text = layer->calls->keeps_frames && mq_slice_is_utf8(bytes);
     struct wslay_frame_iocb frame = {.fin = 1,
                                      .opcode = is_text ? WSLAY_TEXT_FRAME : WSLAY_BINARY_FRAME,
                                      .payload_length = bytes.size,

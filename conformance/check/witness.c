@@ -40,7 +40,7 @@ struct mq_proof mq_violation(struct mq_judgement *judgement, enum mq_check check
     }
     va_list arguments;
     va_start(arguments, happened);
-    MQ_ASSERT(vasprintf(&finding->happened, happened, arguments) >= 0);
+    finding->happened = mq_format_list(happened, arguments);
     va_end(arguments);
     return (struct mq_proof){judgement->index, finding};
 }

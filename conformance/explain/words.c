@@ -9,10 +9,9 @@ enum { SELECTORS_MAX = 3 };
 
 char *mq_say(const char *format, ...)
 {
-    char *raw = NULL;
     va_list arguments;
     va_start(arguments, format);
-    MQ_ASSERT(vasprintf(&raw, format, arguments) >= 0);
+    char *raw = mq_format_list(format, arguments);
     va_end(arguments);
     char *printable = mq_format("%s", raw);
     mq_text_make_printable(printable);

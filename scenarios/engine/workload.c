@@ -40,10 +40,9 @@ MQ_PRINTF(5)
 static void put(const struct translation *translation, struct mq_node *map, const char *key,
                 const char *cause, const char *format, ...)
 {
-    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    MQ_ASSERT(vasprintf(&text, format, arguments) >= 0);
+    char *text = mq_format_list(format, arguments);
     va_end(arguments);
     add(translation, map, key, MQ_NODE_TEXT, cause)->text =
         mq_document_keep(translation->document, text);
