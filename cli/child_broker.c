@@ -81,18 +81,10 @@ bool mq_child_broker_init(struct mq_child_broker *child, struct mq_native *nativ
     return ok;
 }
 
-static bool save_settings(const char *folder, const struct mq_buffer *yaml, struct mq_error *error)
-{
-    char *path = mq_format("%s/settings.yaml", folder);
-    bool saved = mq_buffer_save(yaml, path, error);
-    free(path);
-    return saved;
-}
-
 bool mq_child_broker_configure(const struct mq_child_broker *child, const struct mq_buffer *yaml,
                                struct mq_error *error)
 {
-    return save_settings(child->folder, yaml, error);
+    return mq_buffer_save_in(yaml, child->folder, "settings.yaml", error);
 }
 
 static void read_log(const char *folder, struct mq_buffer *log)
@@ -246,7 +238,7 @@ bool mq_child_broker_drop_store(const char *folder, const char *url, struct mq_e
                      mq_document_keep(&document, mq_format("--config=%s/settings.yaml", folder)),
                      mq_document_keep(&document, mq_format("--drop-store")), NULL};
     bool dropped =
-        save_settings(folder, &yaml, error) &&
+        mq_buffer_save_in(&yaml, folder, "settings.yaml", error) &&
         run_to_the_end(words, mq_document_keep(&document, mq_format("%s/log", folder)), error);
     struct mq_error last_words;
     read_last_words(folder, &last_words);

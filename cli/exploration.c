@@ -240,14 +240,12 @@ int mq_exploration_conclude(json_t *exploration, const char *folder, bool as_jso
     struct mq_buffer json = {0};
     struct mq_buffer summary = {0};
     struct mq_error error;
-    char *path = mq_format("%s/explore.json", folder);
     put_summary(exploration, &summary);
     mq_json_put(exploration, &json);
     fputs(mq_buffer_text(as_json ? &json : &summary), stdout);
-    if (!mq_buffer_save(&json, path, &error)) {
+    if (!mq_buffer_save_in(&json, folder, "explore.json", &error)) {
         status = mq_exit_with(MQ_EXIT_INCONCLUSIVE, &error);
     }
-    free(path);
     mq_buffer_fini(&json);
     mq_buffer_fini(&summary);
     return status;

@@ -27,10 +27,7 @@ static const struct mq_node *sender_key(const struct mq_scenario *scenario,
                                         const struct mq_extent *extent, const char *key)
 {
     const char *role = extent->send == &extent->client->send ? "send" : "request";
-    const struct mq_node *client =
-        mq_node_get(mq_node_get(scenario->root, "clients"), extent->client->name);
-    const struct mq_node *own = mq_node_get(mq_node_get(client, role), key);
-    return own ? own : mq_node_get(mq_node_get(mq_node_get(scenario->root, "defaults"), role), key);
+    return mq_scenario_stated(scenario, extent->client, role, key);
 }
 
 /* A value that is just $name shares that parameter's text. */

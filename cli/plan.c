@@ -136,15 +136,7 @@ static void put_command(const struct mq_run_request *request, struct mq_buffer *
 {
     mq_buffer_add_text(command, "mqlab run");
     mq_put_shell_word(command, request->scenario_name);
-    if (request->profile) {
-        mq_buffer_add_text(command, " --profile");
-        mq_put_shell_word(command, request->profile);
-    }
-    MQ_EACH(setting, request->settings)
-    {
-        mq_buffer_add_text(command, " --set");
-        mq_put_shell_word(command, *setting);
-    }
+    mq_run_put_settings(request, command);
     mq_text_make_printable(mq_buffer_text(command));
 }
 

@@ -90,6 +90,19 @@ static void show_progress(void *context)
     }
 }
 
+void mq_run_put_settings(const struct mq_run_request *request, struct mq_buffer *command)
+{
+    MQ_EACH(setting, request->settings)
+    {
+        mq_buffer_add_text(command, " --set");
+        mq_put_shell_word(command, *setting);
+    }
+    if (request->profile) {
+        mq_buffer_add_text(command, " --profile");
+        mq_put_shell_word(command, request->profile);
+    }
+}
+
 static char *command_to_repeat(const struct mq_run_request *request, const struct mq_result *result)
 {
     struct mq_buffer command = {0};
@@ -98,15 +111,7 @@ static char *command_to_repeat(const struct mq_run_request *request, const struc
     mq_buffer_add_text(&command, " --on");
     mq_put_shell_word(&command, result->target);
     mq_buffer_printf(&command, " --seed %llu", (unsigned long long)result->seed);
-    MQ_EACH(setting, request->settings)
-    {
-        mq_buffer_add_text(&command, " --set");
-        mq_put_shell_word(&command, *setting);
-    }
-    if (request->profile) {
-        mq_buffer_add_text(&command, " --profile");
-        mq_put_shell_word(&command, request->profile);
-    }
+    mq_run_put_settings(request, &command);
     if (request->broker) {
         mq_buffer_add_text(&command, " --broker");
         mq_put_shell_word(&command, request->broker);
@@ -130,15 +135,13 @@ static bool save_evidence(const struct mq_run_request *request, const struct mq_
                           struct mq_error *error)
 {
     struct mq_buffer log = {0};
-    char *log_path = mq_format("%s/broker.log", request->folder);
     char *history_path = mq_format("%s/history.jsonl", request->folder);
     stage->collect_log(stage, &log);
     unlink(history_path);
-    bool saved = mq_buffer_save(&log, log_path, error) &&
+    bool saved = mq_buffer_save_in(&log, request->folder, "broker.log", error) &&
                  mq_run_record_save(request, result, traffic, error) &&
                  ((!request->wants_history && result->verdict != MQ_FAIL) ||
                   mq_history_save(result->history, history_path, error));
-    free(log_path);
     free(history_path);
     mq_buffer_fini(&log);
     return saved;

@@ -35,6 +35,9 @@ bool mq_run_read_option(struct mq_run_request *request, int option);
 /* The scenario needs mq_scenario_fini in any case. */
 bool mq_run_load(struct mq_run_request *request, struct mq_scenario *scenario);
 
+/* Appends its --set and --profile options, quoted for a shell. */
+void mq_run_put_settings(const struct mq_run_request *request, struct mq_buffer *command);
+
 /* Returns the exit status. If there is no result, `error` says why. */
 int mq_run_play(struct mq_run_request *request, const struct mq_scenario *scenario);
 

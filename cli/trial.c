@@ -30,6 +30,8 @@ static const struct {
     {"primary_stepped_down", ": stepping down: "},
 };
 
+enum { TORN_POWER_CUT, ONE_WAY_PARTITION, SPLIT_FRAMES }; /* the rarities that nothing logs */
+
 enum {
     FIRST_MOMENT = MQ_FAULT_KINDS,
     FIRST_RARITY = FIRST_MOMENT + MQ_MOMENTS - 1,
@@ -62,13 +64,13 @@ static void note_reach(const struct mq_scenario *scenario, const struct mq_resul
         /* A fault that falls after the last piece of work has nothing to disturb but the sweep. */
         bool in_time = result->faults.items[i].at_ns <= result->duration_ns;
         reached[plan->kind] |= in_time;
-        reached[FIRST_RARITY] |= in_time && plan->torn;
-        reached[FIRST_RARITY + 1] |= in_time && plan->direction;
+        reached[FIRST_RARITY + TORN_POWER_CUT] |= in_time && plan->torn;
+        reached[FIRST_RARITY + ONE_WAY_PARTITION] |= in_time && plan->direction;
         if (result->faults.items[i].moment) {
             reached[FIRST_MOMENT + plan->when - 1] = true;
         }
     }
-    reached[FIRST_RARITY + 2] = scenario->splits;
+    reached[FIRST_RARITY + SPLIT_FRAMES] = scenario->splits;
     for (size_t i = 0; i < MQ_RARITIES; i++) {
         reached[FIRST_RARITY + i] |= rarities[i].logged && strstr(log, rarities[i].logged);
     }

@@ -99,10 +99,7 @@ struct pass {
 
 static bool save(struct study *study, const char *name, const struct mq_buffer *text)
 {
-    char *path = mq_format("%s/%s", study->request.out, name);
-    bool saved = mq_buffer_save(text, path, &study->request.error);
-    free(path);
-    return saved;
+    return mq_buffer_save_in(text, study->request.out, name, &study->request.error);
 }
 
 static void note_run(struct study *study, const struct mq_sample_order *order,

@@ -104,9 +104,7 @@ bool mq_page_load_style(const char *assets_folder, struct mq_buffer *style, stru
 bool mq_report_save(struct mq_buffer *contents, const char *folder, const char *name,
                     struct mq_error *error)
 {
-    char *path = mq_format("%s/%s", folder, name);
-    bool saved = mq_buffer_save(contents, path, error);
-    free(path);
+    bool saved = mq_buffer_save_in(contents, folder, name, error);
     mq_buffer_fini(contents);
     return saved;
 }

@@ -117,3 +117,12 @@ bool mq_buffer_save(const struct mq_buffer *buffer, const char *path, struct mq_
     }
     return saved || MQ_FAIL(error, "cannot write %s: %s", path, strerror(errno));
 }
+
+bool mq_buffer_save_in(const struct mq_buffer *buffer, const char *folder, const char *name,
+                       struct mq_error *error)
+{
+    char *path = mq_format("%s/%s", folder, name);
+    bool saved = mq_buffer_save(buffer, path, error);
+    free(path);
+    return saved;
+}

@@ -68,5 +68,7 @@ void mq_buffer_fini(struct mq_buffer *buffer);
 bool mq_buffer_load(struct mq_buffer *buffer, const char *path, size_t size_max,
                     struct mq_error *error);
 bool mq_buffer_save(const struct mq_buffer *buffer, const char *path, struct mq_error *error);
+bool mq_buffer_save_in(const struct mq_buffer *buffer, const char *folder, const char *name,
+                       struct mq_error *error);
 
 #endif

@@ -23,6 +23,16 @@ bool mq_node_expect(const struct mq_node *node, enum mq_node_kind kind, const ch
                         shapes[node->kind], cramped ? "; put a space after the colon" : "");
 }
 
+int mq_node_choose(const struct mq_node *node, const char *const *words, const char *what,
+                   struct mq_error *error)
+{
+    int index = mq_suggest_choose(words, node->text, what, error);
+    if (index < 0) {
+        mq_node_locate(node, error);
+    }
+    return index;
+}
+
 size_t mq_node_count(const struct mq_node *node)
 {
     if (!node || mq_node_is_empty(node)) {

@@ -67,6 +67,10 @@ bool mq_field_read(const struct mq_node *node, const struct mq_field *field, voi
 bool mq_node_expect(const struct mq_node *node, enum mq_node_kind kind, const char *what,
                     struct mq_error *error);
 
+/* The index of the node's text among `words`, which NULL ends; or -1 and a located suggestion. */
+int mq_node_choose(const struct mq_node *node, const char *const *words, const char *what,
+                   struct mq_error *error);
+
 /* Where one value or a list of them may stand: how many there are, and each of them. */
 size_t mq_node_count(const struct mq_node *node);
 const struct mq_node *mq_node_at(const struct mq_node *node, size_t index);

@@ -134,11 +134,6 @@ struct mq_client_figures mq_figures_sum(const struct mq_figures *figures, struct
     return sum;
 }
 
-static bool is_within(struct mq_window window, int64_t time_ns)
-{
-    return time_ns >= window.from_ns && time_ns < window.until_ns;
-}
-
 mq_times mq_figures_latencies(const struct mq_figures *figures, struct mq_clients from,
                               struct mq_clients to, struct mq_window window)
 {
@@ -146,8 +141,8 @@ mq_times mq_figures_latencies(const struct mq_figures *figures, struct mq_client
     for (uint32_t client = to.first; client < to.first + to.count; client++) {
         MQ_EACH(receipt, figures->receipts[client])
         {
-            if ((!from.count || receipt->origin_client - from.first < from.count) &&
-                is_within(window, receipt->scheduled_ns)) {
+            if ((!from.count || mq_clients_have(from, receipt->origin_client)) &&
+                mq_window_has(window, receipt->scheduled_ns)) {
                 MQ_PUSH(latencies) = receipt->handed_ns - receipt->scheduled_ns;
             }
         }
@@ -168,7 +163,7 @@ double mq_figures_rate(const struct mq_figures *figures, struct mq_clients clien
                                        : figures->receipts[client].items[i].scheduled_ns;
             int64_t ended_ns = sending ? figures->confirms[client].items[i]
                                        : figures->receipts[client].items[i].handed_ns;
-            count += is_within(window, ended_ns);
+            count += mq_window_has(window, ended_ns);
             seen =
                 (struct mq_window){MQ_MIN(seen.from_ns, began_ns), MQ_MAX(seen.until_ns, ended_ns)};
         }

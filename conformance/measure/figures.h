@@ -24,12 +24,22 @@ struct mq_clients {
     uint32_t first, count;
 };
 
+static inline bool mq_clients_have(struct mq_clients clients, uint32_t client)
+{
+    return client - clients.first < clients.count;
+}
+
 /* From the start, up to but not including the end, on the scenario's clock. */
 struct mq_window {
     int64_t from_ns, until_ns;
 };
 
 #define MQ_ALWAYS ((struct mq_window){INT64_MIN, MQ_NEVER})
+
+static inline bool mq_window_has(struct mq_window window, int64_t time_ns)
+{
+    return time_ns >= window.from_ns && time_ns < window.until_ns;
+}
 
 struct mq_figures {
     const struct mq_index *index;

@@ -223,13 +223,12 @@ static void on_closed(void *context, const char *reason, const struct mq_call *r
     struct mq_run *run = actor->run;
     bool was_connected = actor->connected_ns != MQ_NEVER;
     char *url = mq_url_show(mq_actor_options(actor, actor->recorder.broker).url);
-    mq_error_set(
-        &run->last_complaint, "%s %s %s: %s", name_of(actor),
+    mq_run_complain(
+        run, "%s %s %s: %s", name_of(actor),
         was_connected ? "lost its connection to" : "cannot connect to",
         run->target->is_foreign ? url : run->scenario->brokers.items[actor->recorder.broker].name,
         reason);
     free(url);
-    run->last_complaint_ns = mq_run_now_ns(run);
     run->was_refused |= by_broker;
     actor->was_refused = refused;
     actor->silences += was_connected && parting == MQ_FELL_SILENT;

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "broker/base/suggest.h"
 #include "broker/base/units.h"
 
 #define VALUE_MAX 1e17
@@ -150,9 +149,8 @@ static bool read_kind(struct mq_distribution *distribution, const struct mq_node
     }
     const struct mq_pair *pair = (*node)->children.items;
     pair += strcmp(pair->key->text, "at_most") == 0;
-    int kind = mq_suggest_choose(kinds, pair->key->text, "distribution", error);
+    int kind = mq_node_choose(pair->key, kinds, "distribution", error);
     if (kind < 0) {
-        mq_node_locate(pair->key, error);
         return false;
     }
     distribution->kind = (enum mq_distribution_kind)kind;

@@ -85,9 +85,7 @@ static bool recover_branches(struct mq_drain *drain)
 static void on_recovery_ended(struct mq_errand *errand, const char *failure)
 {
     if (failure) {
-        mq_error_set(&errand->run->last_complaint, "prepared branches cannot be finished: %s",
-                     failure);
-        errand->run->last_complaint_ns = mq_run_now_ns(errand->run);
+        mq_run_complain(errand->run, "prepared branches cannot be finished: %s", failure);
     }
 }
 

@@ -49,8 +49,7 @@ static uint64_t measure_backlog(const struct mq_scenario *scenario,
 
 bool mq_expect_recovers_from(const struct mq_expect_plan *plan, const struct mq_fault_plan *fault)
 {
-    return !fault->clients.count && fault->at_ns >= plan->during.from_ns &&
-           fault->at_ns < plan->during.until_ns;
+    return !fault->clients.count && mq_window_has(plan->during, fault->at_ns);
 }
 
 /* When the subject first got anywhere with a message that was due from that time on, or MQ_NEVER.
@@ -74,7 +73,7 @@ static int64_t first_served_ns(const struct mq_expect_plan *plan, const struct m
     {
         uint32_t client = history->connections.items[send->connection].client;
         if (send->outcome == MQ_OK && send->scheduled_ns - history->zero_ns >= from_ns &&
-            client - plan->subject.first < plan->subject.count) {
+            mq_clients_have(plan->subject, client)) {
             first_ns = MQ_MIN(first_ns, send->answered_ns - history->zero_ns);
         }
     }

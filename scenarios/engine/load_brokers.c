@@ -1,7 +1,6 @@
 /* The `brokers` section: their settings, and the standbys and links that join them. */
 #include <ctype.h>
 
-#include "broker/base/suggest.h"
 #include "scenarios/engine/load.h"
 
 /* What a standby may have of its own. All else it takes from its primary. */
@@ -79,9 +78,8 @@ bool mq_load_broker_name(struct mq_loader *loader, const struct mq_node *node, c
     if (!mq_node_expect(node, MQ_NODE_TEXT, "a broker's name", loader->error)) {
         return false;
     }
-    int index = mq_suggest_choose(names, node->text, "broker", loader->error);
+    int index = mq_node_choose(node, names, "broker", loader->error);
     if (index < 0) {
-        mq_node_locate(node, loader->error);
         return false;
     }
     *broker = (uint32_t)index;

@@ -1,7 +1,6 @@
 /* The `clients` and `defaults` sections. */
 #include <math.h>
 
-#include "broker/base/suggest.h"
 #include "broker/base/units.h"
 #include "scenarios/engine/load.h"
 #include "scenarios/engine/needs.h"
@@ -61,6 +60,16 @@ static const struct mq_field client_fields[] = {
 
 const struct mq_form mq_client_form = {.name = "client", .keys = client_fields};
 
+const struct mq_node *mq_scenario_stated(const struct mq_scenario *scenario,
+                                         const struct mq_client_plan *client, const char *role,
+                                         const char *key)
+{
+    const struct mq_node *clients = mq_node_get(scenario->root, "clients");
+    const struct mq_node *written = clients->children.items[client - scenario->clients.items].value;
+    const struct mq_node *own = mq_node_get(mq_node_get(written, role), key);
+    return own ? own : mq_node_get(mq_node_get(mq_node_get(scenario->root, "defaults"), role), key);
+}
+
 static bool has_broker(const struct mq_client_plan *plan, uint32_t broker)
 {
     MQ_EACH(known, plan->brokers)
@@ -110,11 +119,10 @@ static bool load_protocols(struct mq_loader *loader, struct mq_client_plan *plan
 {
     const struct mq_node *node = plan->protocol_node;
     for (size_t i = 0; i < MQ_MAX(mq_node_count(node), 1); i++) {
-        const struct mq_node *word = mq_node_count(node) ? mq_node_at(node, i) : NULL;
-        int choice = word ? mq_suggest_choose(protocol_words, word->text, "protocol", loader->error)
-                          : MQ_PROTOCOL_STOMP;
+        int choice = mq_node_count(node) ? mq_node_choose(mq_node_at(node, i), protocol_words,
+                                                          "protocol", loader->error)
+                                         : MQ_PROTOCOL_STOMP;
         if (choice < 0) {
-            mq_node_locate(word, loader->error);
             return false;
         }
         bool is_old = choice == MQ_PROTOCOL_MQTT && plan->mqtt.version == MQ_WISH_MQTT_3_1_1;

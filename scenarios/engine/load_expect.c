@@ -235,11 +235,9 @@ static bool load_words(struct mq_loader *loader, enum mq_expect_kind kind,
 {
     const char *what = kind == MQ_EXPECT_WITNESSED ? "situation" : "check";
     for (size_t i = 0; i < mq_node_count(node); i++) {
-        const struct mq_node *word = mq_node_at(node, i);
-        int index = mq_suggest_choose(kind_fields[kind].form->value->choices, word->text, what,
-                                      loader->error);
+        int index = mq_node_choose(mq_node_at(node, i), kind_fields[kind].form->value->choices,
+                                   what, loader->error);
         if (index < 0) {
-            mq_node_locate(word, loader->error);
             return false;
         }
         MQ_PUSH(loader->scenario->expectations) =

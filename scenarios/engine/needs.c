@@ -7,14 +7,9 @@ struct finder {
     mq_abilities *carried; /* by place: what the messages there have that a forward must keep */
 };
 
-/* NULL if neither the client nor the defaults give it. */
 static const struct mq_node *stated(const struct finder *finder, const char *key)
 {
-    const struct mq_node *root = finder->scenario->root;
-    size_t index = (size_t)(finder->plan - finder->scenario->clients.items);
-    const struct mq_node *client = mq_node_get(root, "clients")->children.items[index].value;
-    const struct mq_node *own = mq_node_get(mq_node_get(client, finder->role), key);
-    return own ? own : mq_node_get(mq_node_get(mq_node_get(root, "defaults"), finder->role), key);
+    return mq_scenario_stated(finder->scenario, finder->plan, finder->role, key);
 }
 
 static void need(struct finder *finder, bool does, enum mq_ability ability, const char *key)

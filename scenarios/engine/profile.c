@@ -1,7 +1,6 @@
 #include "scenarios/engine/profile.h"
 
 #include "broker/base/fields.h"
-#include "broker/base/suggest.h"
 
 struct profile_keys {
     struct mq_broker_profile profile;
@@ -64,10 +63,8 @@ static const struct mq_field stomp_fields[] = {
 static bool read_lacks(const struct mq_node *node, mq_abilities *lacks, struct mq_error *error)
 {
     for (size_t i = 0; i < mq_node_count(node); i++) {
-        int ability =
-            mq_suggest_choose(mq_ability_names, mq_node_at(node, i)->text, "ability", error);
+        int ability = mq_node_choose(mq_node_at(node, i), mq_ability_names, "ability", error);
         if (ability < 0) {
-            mq_node_locate(mq_node_at(node, i), error);
             return false;
         }
         *lacks |= UINT32_C(1) << ability;

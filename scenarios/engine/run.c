@@ -31,6 +31,17 @@ void mq_run_note(struct mq_run *run, char *note)
     }
 }
 
+void mq_run_complain(struct mq_run *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = mq_format_list(format, arguments);
+    va_end(arguments);
+    mq_error_set(&run->last_complaint, "%s", text);
+    run->last_complaint_ns = mq_run_now_ns(run);
+    free(text);
+}
+
 void mq_run_revive(struct mq_run *run, uint32_t broker)
 {
     struct mq_broker_state *state = &run->brokers[broker];

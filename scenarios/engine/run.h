@@ -78,6 +78,9 @@ void mq_run_client_ready(struct mq_run *run);
 void mq_run_finish(struct mq_run *run);
 void mq_run_note(struct mq_run *run, char *note); /* takes it over, and drops a repeat */
 
+/* Says why a connection has just failed. */
+void mq_run_complain(struct mq_run *run, const char *format, ...) MQ_PRINTF(2);
+
 /* Opens or closes an outage of the broker's store, unless another broker has that. */
 void mq_run_set_outage(struct mq_run *run, uint32_t broker, bool down);
 

@@ -243,6 +243,12 @@ bool mq_scenario_parse(struct mq_scenario *scenario, const char *source, struct 
                        struct mq_error *error);
 void mq_scenario_fini(struct mq_scenario *scenario);
 
+/* Where the file gives a key of a client's role, such as `rate` of `send`: under the client, or
+ * else in the defaults. NULL if in neither. */
+const struct mq_node *mq_scenario_stated(const struct mq_scenario *scenario,
+                                         const struct mq_client_plan *client, const char *role,
+                                         const char *key);
+
 /* The place's index; 0 if the scenario does not use it. */
 uint32_t mq_scenario_find_place(const struct mq_scenario *scenario, struct mq_address address);
 

@@ -202,8 +202,7 @@ static void on_closed(void *context, const char *reason, const struct mq_call *r
      * may have cost us a message that the broker now counts as delivered. */
     if (parting == MQ_SAID_WHY && sweeper->owner && !sweeper->subscriptions[MQ_RECEIVES] &&
         !sweeper->subscriptions[MQ_REPLIES]) {
-        mq_error_set(&run->last_complaint, "the sweep cannot connect: %s", reason);
-        run->last_complaint_ns = mq_run_now_ns(run);
+        mq_run_complain(run, "the sweep cannot connect: %s", reason);
         mq_timer_start(&sweeper->timer, mq_run_now_ns(run) + RETRY_NS);
     } else {
         mq_run_abandon(run, false, "the sweep of the queues failed: %s", reason);

@@ -85,8 +85,8 @@ static uint64_t count_repeated_or_late(const struct mq_index *index, struct mq_c
         uint32_t lane[] = {stream, mq_history_sender_of(history, origin), first->group};
         bool is_repeat = raise_mark(&seen, MQ_KEY(copy), 1);
         bool is_late = raise_mark(&newest, MQ_KEY(lane), first->sequence) > first->sequence;
-        count += client - clients.first < clients.count &&
-                 (wants_late ? is_late && !is_repeat : is_repeat);
+        count +=
+            mq_clients_have(clients, client) && (wants_late ? is_late && !is_repeat : is_repeat);
     }
     mq_map_clear(&seen);
     mq_map_clear(&newest);

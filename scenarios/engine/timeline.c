@@ -21,7 +21,7 @@ struct mq_timeline {
 
 static bool touches(const struct mq_fault_plan *plan, struct mq_victim victim)
 {
-    return victim.client ? victim.client - plan->clients.first < plan->clients.count
+    return victim.client ? mq_clients_have(plan->clients, victim.client)
                          : !plan->clients.count && plan->broker == victim.broker;
 }
 

@@ -128,25 +128,19 @@ void mq_doom_fini(struct mq_doom *doom)
     free(doom->held);
 }
 
-static bool is_within(struct mq_window window, int64_t time_ns)
-{
-    return time_ns >= window.from_ns && time_ns < window.until_ns;
-}
-
 static void count_receipt(struct mq_doom *doom, const struct mq_past_delivery *delivery)
 {
     const struct mq_history *history = doom->history;
     uint32_t origin = history->sends.items[delivery->send].origin;
     int64_t scheduled_ns = history->sends.items[origin].scheduled_ns;
     double latency_ns = (double)(delivery->handed_ns - scheduled_ns);
-    struct mq_clients sender = {mq_history_sender_of(history, origin), 1};
-    struct mq_clients taker = {mq_history_connection_of(history, delivery->subscription)->client,
-                               1};
+    uint32_t sender = mq_history_sender_of(history, origin);
+    uint32_t taker = mq_history_connection_of(history, delivery->subscription)->client;
     for (size_t i = 0; i < doom->scenario->expectations.count; i++) {
         const struct mq_expect_plan *plan = &doom->scenario->expectations.items[i];
-        if (plan->kind == MQ_EXPECT_LATENCY && overlap(taker, plan->subject) &&
-            (!plan->from.count || overlap(sender, plan->from)) &&
-            is_within(plan->during, scheduled_ns - history->zero_ns)) {
+        if (plan->kind == MQ_EXPECT_LATENCY && mq_clients_have(plan->subject, taker) &&
+            (!plan->from.count || mq_clients_have(plan->from, sender)) &&
+            mq_window_has(plan->during, scheduled_ns - history->zero_ns)) {
             doom->excesses[i] += plan->quantile < 0 ? latency_ns : latency_ns > MARGIN * plan->most;
         }
     }
@@ -206,7 +200,7 @@ const struct mq_expect_plan *mq_doom_check(struct mq_doom *doom, int64_t now_ns)
         const struct mq_expect_plan *plan = &scenario->expectations.items[i];
         bool weighs = plan->kind == MQ_EXPECT_BACKLOG && !may_have_lost &&
                       scenario->places.items[plan->index].address.kind == MQ_ADDRESS_QUEUE &&
-                      is_within(plan->during, now_ns - doom->history->zero_ns);
+                      mq_window_has(plan->during, now_ns - doom->history->zero_ns);
         for (uint32_t broker = 0; weighs && broker < scenario->brokers.count; broker++) {
             doom->excesses[i] = fmax(
                 doom->excesses[i], (double)doom->held[mq_place_row(scenario, broker, plan->index)]);

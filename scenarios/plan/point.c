@@ -1,6 +1,7 @@
 /* What the seeds of a point say together, and which points stand out. */
 #include <math.h>
 
+#include "broker/base/median.h"
 #include "scenarios/plan/plan.h"
 
 size_t mq_plan_point_held_count(const struct mq_plan_point *point)
@@ -20,24 +21,18 @@ bool mq_plan_point_holds(const struct mq_plan_point *point)
                                  : twice > point->count;
 }
 
-static int compare_figures(const void *a, const void *b)
-{
-    return MQ_COMPARE(*(const double *)a, *(const double *)b);
-}
-
 double mq_plan_point_figure(const struct mq_plan_point *point, enum mq_plan_figure figure)
 {
     MQ_ARRAY(double) known = {0};
+    double highest = NAN;
     for (size_t i = 0; i < point->count; i++) {
         if (!isnan(point->samples[i].figures[figure])) {
             MQ_PUSH(known) = point->samples[i].figures[figure];
+            highest = fmax(highest, MQ_LAST(known));
         }
     }
-    MQ_SORT(known, compare_figures);
-    double value = !known.count ? NAN
-                   : figure >= MQ_PLAN_BACKLOG
-                       ? MQ_LAST(known)
-                       : (known.items[(known.count - 1) / 2] + known.items[known.count / 2]) / 2;
+    double value =
+        known.count && figure < MQ_PLAN_BACKLOG ? mq_median(known.items, known.count) : highest;
     MQ_RELEASE(known);
     return value;
 }

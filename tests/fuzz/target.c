@@ -1,7 +1,9 @@
 #include "tests/fuzz/target.h"
 
-#include <ftw.h>
 #include <stdio.h>
+
+#include "broker/base/scratch.h"
+#include "broker/native/folder.h"
 
 const struct fuzz_target *const fuzz_targets[] = {
     &fuzz_stomp, &fuzz_mqtt,    &fuzz_openwire, &fuzz_amqp,      &fuzz_http,
@@ -30,25 +32,16 @@ struct mq_slice fuzz_take_part(struct mq_slice *rest, char *kind)
     return part;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status;
-    (void)type;
-    (void)place;
-    return remove(path);
-}
-
 static void remove_scratch_folder(void)
 {
-    nftw(fuzz_scratch_folder(), remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    mq_folder_remove(fuzz_scratch_folder());
 }
 
 const char *fuzz_scratch_folder(void)
 {
     static char *folder;
     if (!folder) {
-        const char *parent = getenv("TMPDIR");
-        folder = mq_format("%s/fuzz-XXXXXX", parent ? parent : "/tmp");
+        folder = mq_format("%s/fuzz-XXXXXX", mq_scratch_folder());
         MQ_ASSERT(mkdtemp(folder));
         atexit(remove_scratch_folder);
     }

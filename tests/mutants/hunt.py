@@ -18,7 +18,8 @@ from tests.support import BUILD, ROOT
 SECONDS = 60
 TREE = BUILD / "mutants"
 UNCHANGED = TREE / "build/unchanged"
-SOURCES = ["broker", "sim", "conformance", "scenarios", "reports", "cli"]
+SOURCES = ["broker", "sim", "conformance", "scenarios", "reports", "library", "examples", "cli",
+           "packaging"]
 NOT_CHECKERS = {"broker", "drain", "crash"}
 
 
