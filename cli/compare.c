@@ -4,10 +4,10 @@
 #include "broker/native/folder.h"
 #include "cli/commands.h"
 #include "cli/conform.h"
-#include "cli/fit.h"
 #include "cli/installation.h"
 #include "cli/interrupt.h"
 #include "cli/presenter.h"
+#include "cli/room.h"
 #include "cli/run.h"
 
 struct request {
@@ -158,8 +158,8 @@ static int compare_scenario(struct request *request, int count, char **operands)
     ok = ok && mq_run_load(run, &scenario);
     MQ_EACH(target, request->targets)
     {
-        ok = ok && mq_fit_check(&scenario, target->where, run->profile,
-                                run->folder ? run->folder : ".", &run->error);
+        ok = ok && mq_room_check(&scenario, target->where, run->profile,
+                                 run->folder ? run->folder : ".", &run->error);
     }
     int status = ok && make_folder(request, scenario.name)
                      ? play_scenario(request, &scenario)

@@ -6,13 +6,13 @@
 
 #include "broker/native/folder.h"
 #include "cli/commands.h"
-#include "cli/fit.h"
 #include "cli/forks.h"
 #include "cli/installation.h"
 #include "cli/interrupt.h"
 #include "cli/plan_trial.h"
 #include "cli/presenter.h"
 #include "cli/progress.h"
+#include "cli/room.h"
 #include "cli/run.h"
 #include "cli/stage.h"
 #include "scenarios/plan/reading.h"
@@ -123,7 +123,7 @@ static bool read_axes(struct planner *planner, const struct mq_scenario *scenari
                            corner & 2 ? plan->axes[1].high : plan->axes[1].low};
         ok = load_at(planner, values, &varied);
         any_fits = any_fits ||
-                   (ok && mq_fit_check(&varied, MQ_ON_SIM, planner->request.profile, ".", error));
+                   (ok && mq_room_check(&varied, MQ_ON_SIM, planner->request.profile, ".", error));
         mq_scenario_fini(&varied);
     }
     if (ok && any_fits) {

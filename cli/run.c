@@ -8,10 +8,10 @@
 #include "broker/native/folder.h"
 #include "cli/broker_profiles.h"
 #include "cli/commands.h"
-#include "cli/fit.h"
 #include "cli/installation.h"
 #include "cli/presenter.h"
 #include "cli/progress.h"
+#include "cli/room.h"
 #include "cli/run_database.h"
 #include "cli/run_record.h"
 #include "cli/stage.h"
@@ -243,8 +243,8 @@ int mq_run_play(struct mq_run_request *request, const struct mq_scenario *scenar
                         "--profile is for the simulation; a real broker has its own costs"));
     ok = ok && (!request->store || request->target.where == MQ_ON_NATIVE ||
                 MQ_FAIL(&request->error, "--store needs --on native"));
-    ok = ok && mq_fit_check(scenario, request->target.where, request->profile, request->folder,
-                            &request->error);
+    ok = ok && mq_room_check(scenario, request->target.where, request->profile, request->folder,
+                             &request->error);
     int status = ok ? play(request, scenario, &profiles) : MQ_EXIT_BAD_INPUT;
     mq_broker_profiles_fini(&profiles);
     return status;

@@ -1,4 +1,4 @@
-#include "cli/fit.h"
+#include "cli/room.h"
 
 #include <libgen.h>
 #include <math.h>
@@ -132,8 +132,8 @@ static struct mq_shown show_bytes(double bytes)
     return mq_show_size((uint64_t)fmin(bytes, 1e19));
 }
 
-bool mq_fit_check(const struct mq_scenario *scenario, enum mq_where where, bool has_profile,
-                  const char *folder, struct mq_error *error)
+bool mq_room_check(const struct mq_scenario *scenario, enum mq_where where, bool has_profile,
+                   const char *folder, struct mq_error *error)
 {
     struct mq_extent extent =
         mq_scenario_extent(scenario, where == MQ_ON_SIM && !has_profile ? INFINITY : BROKER_RATE);
