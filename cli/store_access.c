@@ -84,10 +84,10 @@ static bool lock_folder(struct mq_store_access *self, const char *path, bool mus
     bool found = false;
     if (!must_exist || access(path, F_OK) == 0) {
         self->has_folder = mq_folder_open(&self->folder, self->env->native, path, &self->error);
-        if (!self->has_folder) {
+        if (!self->has_folder ||
+            !mq_disk_list(&self->folder.disk, note_manifest, &found, &self->error)) {
             return false;
         }
-        self->folder.disk.list(&self->folder.disk, note_manifest, &found);
     }
     return found || !must_exist || MQ_FAIL(&self->error, "there is no store at %s", path);
 }

@@ -207,7 +207,7 @@ static int64_t read_file(struct mq_disk *disk, const char *name, uint64_t offset
     return (int64_t)size;
 }
 
-static void list(struct mq_disk *disk, void (*each)(void *context, const char *name), void *context)
+static int list(struct mq_disk *disk, void (*each)(void *context, const char *name), void *context)
 {
     MQ_MAP_EACH(struct file, file, &sim_of(disk)->volume->files)
     {
@@ -215,6 +215,7 @@ static void list(struct mq_disk *disk, void (*each)(void *context, const char *n
             each(context, mq_map_key(&file->in_map).data);
         }
     }
+    return 0;
 }
 
 static uint64_t free_bytes(struct mq_disk *base)

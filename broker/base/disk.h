@@ -3,6 +3,7 @@
 #ifndef MQ_BASE_DISK_H
 #define MQ_BASE_DISK_H
 
+#include "broker/base/error.h"
 #include "broker/base/slice.h"
 
 enum { MQ_DISK_NAME_BYTES = 48, MQ_DISK_STEPS_MAX = 8 };
@@ -60,11 +61,18 @@ struct mq_disk {
     int64_t (*size)(struct mq_disk *disk, const char *name);
     int64_t (*read)(struct mq_disk *disk, const char *name, uint64_t offset, void *into,
                     size_t size);
-    void (*list)(struct mq_disk *disk, void (*each)(void *context, const char *name),
-                 void *context);
+    /* Returns an errno. */
+    int (*list)(struct mq_disk *disk, void (*each)(void *context, const char *name), void *context);
     uint64_t (*free_bytes)(struct mq_disk *disk);
     const struct mq_disk_epochs *epochs;
     struct mq_disk_tenure tenure;
 };
+
+static inline bool mq_disk_list(struct mq_disk *disk, void (*each)(void *context, const char *name),
+                                void *context, struct mq_error *error)
+{
+    int failure = disk->list(disk, each, context);
+    return !failure || MQ_FAIL(error, "cannot list %s: %s", disk->folder, strerror(failure));
+}
 
 #endif

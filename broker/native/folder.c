@@ -183,16 +183,19 @@ static int64_t read_file(struct mq_disk *disk, const char *name, uint64_t offset
     return result;
 }
 
-static void list(struct mq_disk *disk, void (*each)(void *context, const char *name), void *context)
+static int list(struct mq_disk *disk, void (*each)(void *context, const char *name), void *context)
 {
     struct dirent **entries = NULL;
     int count = scandirat(folder_of(disk)->directory, ".", &entries, NULL, alphasort);
-    MQ_ASSERT(count >= 0); /* the folder is open for reading */
+    if (count < 0) {
+        return errno;
+    }
     for (int i = 0; i < count; i++) {
         each(context, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);
+    return 0;
 }
 
 static uint64_t free_bytes(struct mq_disk *disk)

@@ -86,7 +86,8 @@ static void note_file(void *context, const char *name)
     }
 }
 
-void mq_annex_find_orphans(struct mq_annex *annex, struct mq_catalog *catalog)
+bool mq_annex_find_orphans(struct mq_annex *annex, struct mq_catalog *catalog,
+                           struct mq_error *error)
 {
     struct search search = {.annex = annex, .catalog = catalog};
     MQ_LIST_EACH(struct mq_segment, segment, &catalog->segments, link)
@@ -100,8 +101,9 @@ void mq_annex_find_orphans(struct mq_annex *annex, struct mq_catalog *catalog)
             }
         }
     }
-    catalog->disk->list(catalog->disk, note_file, &search);
+    bool listed = mq_disk_list(catalog->disk, note_file, &search, error);
     mq_map_clear(&search.named);
+    return listed;
 }
 
 void mq_annex_fini(struct mq_annex *annex)

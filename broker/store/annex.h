@@ -29,7 +29,8 @@ bool mq_annex_read(const struct mq_catalog *catalog, const struct mq_record *rec
                    struct mq_buffer *bytes, struct mq_error *error);
 
 /* After recovery: dooms every file that no record names. */
-void mq_annex_find_orphans(struct mq_annex *annex, struct mq_catalog *catalog);
+bool mq_annex_find_orphans(struct mq_annex *annex, struct mq_catalog *catalog,
+                           struct mq_error *error);
 void mq_annex_fini(struct mq_annex *annex);
 
 #endif

@@ -87,9 +87,9 @@ static int claim(struct mq_disk_lease *lease, uint64_t step)
     struct mq_disk *disk = lease->disk;
     /* Epochs are never synced, so a power cut can set them back behind the journal. */
     uint64_t epoch = lease->seen_epoch;
-    disk->list(disk, note_generation, &epoch);
+    int error = disk->list(disk, note_generation, &epoch);
     epoch += step;
-    int error = disk->epochs->lock(disk, epoch);
+    error = error ? error : disk->epochs->lock(disk, epoch);
     if (!error && disk->epochs->last(disk) != (int64_t)lease->seen_epoch) {
         error = EAGAIN;
     }

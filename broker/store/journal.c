@@ -190,8 +190,8 @@ struct mq_store *mq_journal_open(struct mq_env *env, struct mq_disk *disk,
         free_journal(&journal->store);
         return NULL;
     }
-    mq_annex_find_orphans(&journal->annex, &journal->catalog);
-    if (!mq_writer_start(journal, &recovery, error)) {
+    if (!mq_annex_find_orphans(&journal->annex, &journal->catalog, error) ||
+        !mq_writer_start(journal, &recovery, error)) {
         free_journal(&journal->store);
         return NULL;
     }

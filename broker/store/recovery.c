@@ -10,6 +10,9 @@ static bool read_manifest(struct mq_scan *scan)
 {
     struct mq_disk *disk = scan->catalog->disk;
     struct mq_manifest *manifest = &scan->recovery->manifest;
+    if (!mq_scan_list(scan)) {
+        return false;
+    }
     if (!mq_scan_find_manifest(scan)) {
         /* The manifest is durable before the first segment is made, so without segments whatever is
          * not a valid manifest is a first start that did not finish. */

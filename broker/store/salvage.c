@@ -120,6 +120,9 @@ bool mq_salvage(struct mq_catalog *catalog, const struct mq_store_observer *obse
 {
     struct mq_recovery recovery = {.crashed = true};
     struct mq_scan scan = {.catalog = catalog, .recovery = &recovery, .error = error};
+    if (!mq_scan_list(&scan)) {
+        return false;
+    }
     if (!mq_scan_find_manifest(&scan)) {
         bool has_segments = scan.segment_files.count;
         recovery.manifest =

@@ -77,15 +77,20 @@ static bool is_record(const struct mq_record_head *head, struct mq_slice content
            stowed.size_bytes <= NUMBER_MAX;
 }
 
+bool mq_scan_list(struct mq_scan *scan)
+{
+    bool listed = mq_disk_list(scan->catalog->disk, note_file, scan, scan->error);
+    MQ_SORT(scan->segment_files, compare_numbers);
+    MQ_SORT(scan->manifest_files, compare_numbers);
+    return listed;
+}
+
 /* A generation's manifest is durable before the one before it is removed. So if an older one is
  * valid, a newer one that is not was never finished. */
 bool mq_scan_find_manifest(struct mq_scan *scan)
 {
     struct mq_recovery *recovery = scan->recovery;
     struct mq_disk *disk = scan->catalog->disk;
-    disk->list(disk, note_file, scan);
-    MQ_SORT(scan->segment_files, compare_numbers);
-    MQ_SORT(scan->manifest_files, compare_numbers);
     for (size_t i = scan->manifest_files.count; i-- > 0;) {
         recovery->generation = scan->manifest_files.items[i];
         struct mq_segment_name name = mq_manifest_name(recovery->generation);

@@ -31,8 +31,11 @@ struct mq_scan {
 /* Sets the error, and returns false. */
 bool mq_scan_damaged(struct mq_scan *scan, const char *file, uint64_t offset, const char *what);
 
-/* Lists the folder, and reads the newest valid manifest into the recovery. False if there is
- * none; the generation is then that of the newest file. */
+/* Fills in `segment_files` and `manifest_files`. */
+bool mq_scan_list(struct mq_scan *scan);
+
+/* Reads the newest valid one of those manifests into the recovery. False if there is none; the
+ * generation is then that of the newest file. */
 bool mq_scan_find_manifest(struct mq_scan *scan);
 void mq_scan_fini(struct mq_scan *scan);
 

@@ -1,4 +1,6 @@
 /* Whatever happens to its files, the journal gives back all it confirmed or refuses to start. */
+#include <errno.h>
+
 #include "broker/store/epoch.h"
 #include "broker/store/format.h"
 #include "broker/store/salvage.h"
@@ -180,4 +182,29 @@ TEST(a_record_of_no_known_type_is_not_taken_though_its_checksum_is_right)
         CHECK(mq_format_take_record(&bytes, &taken, &content) ==
               (type >= MQ_RECORD_PUT && type <= MQ_RECORD_DISCARD));
     }
+}
+
+static int fail_to_list(struct mq_disk *disk, void (*each)(void *context, const char *name),
+                        void *context)
+{
+    (void)disk;
+    (void)each;
+    (void)context;
+    return EIO;
+}
+
+TEST(a_folder_that_cannot_be_listed_is_not_taken_for_an_empty_one)
+{
+    bench_init(&bench);
+    CHECK(bench_open(&bench));
+    bench_put(&bench, 0, 100);
+    bench_close(&bench);
+    struct mq_disk sound = bench.disk.disk;
+    bench.disk.disk.list = fail_to_list;
+    CHECK(!bench_open(&bench) && strstr(bench.error.message, strerror(EIO)));
+    struct mq_catalog catalog = {.disk = &bench.disk.disk};
+    CHECK(!mq_salvage(&catalog, NULL, NULL, &bench.error));
+    bench.disk.disk.list = sound.list;
+    CHECK(bench_open(&bench) && bench_count(&bench) == 1);
+    bench_fini(&bench);
 }
