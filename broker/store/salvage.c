@@ -32,7 +32,8 @@ static void report_gap(const struct mq_scan *scan, const struct mq_segment *segm
                      end - start - readable_bytes);
 }
 
-static void read_batches(struct mq_scan *scan, struct mq_segment *segment, struct mq_buffer *losses)
+static void read_batches(struct mq_scan *scan, struct mq_segment *segment, uint64_t known_bytes,
+                         struct mq_buffer *losses)
 {
     size_t end = mq_scan_content_end(mq_buffer_slice(&scan->file), segment->size_bytes);
     for (;;) {
@@ -46,6 +47,8 @@ static void read_batches(struct mq_scan *scan, struct mq_segment *segment, struc
         while (next < end && !mq_scan_batch_head(scan, segment, next, &head)) {
             next++;
         }
+        /* A damaged last batch may well end in zeros. */
+        next = next == end && known_bytes ? scan->file.size : next;
         report_gap(scan, segment, next, losses);
         mq_catalog_grow(scan->catalog, segment, next - segment->size_bytes);
     }
@@ -108,7 +111,7 @@ static void read_segment(struct mq_scan *scan, struct mq_stretch stretch, struct
     }
     head.number = stretch.number;
     struct mq_segment *segment = mq_catalog_add_segment(scan->catalog, &head);
-    read_batches(scan, segment, losses);
+    read_batches(scan, segment, stretch.known_bytes, losses);
     if (segment->size_bytes < stretch.known_bytes) {
         mq_buffer_printf(losses, "%s, bytes %" PRIu64 " to %" PRIu64 ": cut off or zeroed\n",
                          name.text, segment->size_bytes, stretch.known_bytes);

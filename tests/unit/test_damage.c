@@ -104,8 +104,8 @@ static bool count_record(void *context, struct mq_record *record, struct mq_slic
     return ++*(size_t *)context;
 }
 
-/* Salvage must own up to whatever it does not bring back. */
-static void check_salvage(void)
+/* Salvage must own up to whatever it does not bring back, and call no file cut that is not. */
+static void check_salvage(bool is_cut)
 {
     struct mq_catalog catalog = {.disk = &bench.disk.disk};
     struct mq_buffer losses = {0};
@@ -114,6 +114,7 @@ static void check_salvage(void)
                      &(struct mq_store_observer){.context = &count, .restore = count_record},
                      &losses, &bench.error));
     CHECK(count == RECORDS / 3 * 2 || losses.size > 0);
+    CHECK_CASE(is_cut || !strstr(mq_buffer_text(&losses), "cut off"), losses.data);
     mq_buffer_fini(&losses);
     mq_catalog_fini(&catalog);
 }
@@ -129,7 +130,7 @@ static enum fate reopen(const struct file *victim, size_t size)
         CHECK_CASE(strstr(bench.error.message, victim->name) &&
                        (size == SIZE_MAX || strstr(bench.error.message, "at offset")),
                    bench.error.message);
-        check_salvage();
+        check_salvage(size != victim->bytes.size);
     }
     bench_fini(&bench);
     return fate;
