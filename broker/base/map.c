@@ -2,9 +2,12 @@
 
 #include "broker/base/hash.h"
 
+/* Peers choose many of the keys. The seed is an address, which differs from one start to the next,
+ * so they cannot choose keys that collide. */
 static unsigned hash_of(struct mq_slice key)
 {
-    return (unsigned)XXH3_64bits(key.data, key.size);
+    static const char anchor = 0;
+    return (unsigned)XXH3_64bits_withSeed(key.data, key.size, (uintptr_t)&anchor);
 }
 
 void *mq_map_find(const struct mq_map *map, struct mq_slice key)
