@@ -4,6 +4,7 @@
 #include <proton/codec.h>
 
 #include "broker/base/property.h"
+#include "broker/wire/amqp_value.h"
 
 /* Each field is NAME, or NAME=TYPE if it has one type. */
 static const struct composite {
@@ -429,12 +430,16 @@ static json_t *get(pn_data_t *data, struct mq_slice type)
     return is_expected ? value : json_pack("{so}", name, value);
 }
 
-/* Leaves the data at a described value. False if `rest` starts with none. */
+/* Leaves the data at a described value. False if `rest` starts with none. Proton gets only what
+ * is sound, since it recurses as deep as the broker likes. */
 static bool take(struct mq_slice *rest, pn_data_t *data)
 {
+    struct mq_amqp_value value;
+    if (!mq_amqp_take(rest, &value) || !mq_amqp_is_sound(&value, UINT16_MAX)) {
+        return false;
+    }
     pn_data_clear(data);
-    ssize_t size = pn_data_decode(data, rest->data, rest->size);
-    *rest = mq_slice_from(*rest, (size_t)MQ_MAX(size, 0));
+    ssize_t size = pn_data_decode(data, value.encoded.data, value.encoded.size);
     pn_data_rewind(data);
     return size > 0 && pn_data_next(data) && pn_data_is_described(data);
 }

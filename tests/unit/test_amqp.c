@@ -1,6 +1,7 @@
 #include "broker/wire/amqp_engine.h"
 #include "broker/wire/amqp_frame.h"
 #include "broker/wire/amqp_message.h"
+#include "conformance/suite/wire_amqp_values.h"
 #include "tests/unit/test.h"
 
 enum { PLENTY = 1 << 20 };
@@ -170,4 +171,29 @@ TEST(an_engine_understands_the_abridged_frames_of_another)
     mq_buffer_fini(&abridged);
     mq_amqp_engine_fini(&engines[0]);
     mq_amqp_engine_fini(&engines[1]);
+}
+
+static bool suite_reads_lists_nested(size_t depth)
+{
+    struct mq_buffer section = {0};
+    size_t *starts = mq_alloc(depth * sizeof *starts);
+    mq_amqp_put_descriptor(&section, MQ_AMQP_VALUE);
+    for (size_t i = 0; i < depth; i++) {
+        starts[i] = mq_amqp_start(&section, MQ_AMQP_LIST);
+    }
+    for (size_t i = depth; i-- > 0;) {
+        mq_amqp_finish(&section, starts[i], i + 1 < depth);
+    }
+    json_t *message = mq_sections_read(mq_buffer_slice(&section));
+    bool is_read = !json_object_get(message, "malformed");
+    json_decref(message);
+    mq_buffer_fini(&section);
+    free(starts);
+    return is_read;
+}
+
+TEST(a_broker_cannot_exhaust_the_stack_of_the_conformance_suite)
+{
+    CHECK(suite_reads_lists_nested(MQ_NESTING_MAX));
+    CHECK(!suite_reads_lists_nested(60000));
 }
