@@ -155,6 +155,7 @@ void mq_connection_free(struct mq_connection *connection)
     mq_buffer_fini(&connection->held_replies);
     MQ_RELEASE(connection->held);
     mq_list_remove(&connection->link);
+    mq_list_remove(&connection->in_lobby);
     connection->owner->count--;
     mq_unfinished_forget(&connection->owner->unfinished, &connection->unfinished);
     connection->adapter->fini(connection);
@@ -331,8 +332,13 @@ const struct mq_user *mq_connection_log_in(struct mq_connection *connection, str
     const struct mq_stream *stream = connection->stream;
     const char *port = strrchr(stream->remote, ':');
     struct mq_slice host = {stream->remote, port ? (size_t)(port - stream->remote) : 0};
-    return mq_log_in(connection->owner->core,
-                     &(struct mq_credentials){user, password, stream->certified_name, host}, error);
+    const struct mq_user *found =
+        mq_log_in(connection->owner->core,
+                  &(struct mq_credentials){user, password, stream->certified_name, host}, error);
+    if (found) {
+        mq_list_remove(&connection->in_lobby);
+    }
+    return found;
 }
 
 bool mq_connection_has_place(const struct mq_connection *connection, struct mq_error *error)
@@ -340,8 +346,22 @@ bool mq_connection_has_place(const struct mq_connection *connection, struct mq_e
     return !connection->surplus || MQ_REFUSE(error, NO_ROOM, "%s", connection->surplus);
 }
 
+static bool free_a_place(struct mq_connections *owner)
+{
+    struct mq_connection *idler = MQ_LINKED(owner->lobby.first, struct mq_connection, in_lobby);
+    if (!idler || now_ns(idler) - idler->opened_ns < owner->core->settings->login_ns) {
+        return false;
+    }
+    mq_list_remove(&idler->in_lobby);
+    mq_session_evict(&idler->session, "the client did not log in in time, and its place is needed");
+    return true;
+}
+
 static void turn_away(struct mq_connection *connection, const char *reason)
 {
+    if (free_a_place(connection->owner)) {
+        return;
+    }
     connection->surplus = reason;
     if (connection->adapter->refuses_late) {
         connection->greeting_ends_ns = connection->opened_ns + SURPLUS_GREETING_NS;

@@ -49,6 +49,7 @@ struct mq_connections {
     void *scratches[MQ_PROTOCOL_COUNT];
     struct mq_list all;
     int64_t count;
+    struct mq_list lobby; /* see mq_connection_enter_lobby; the oldest comes first */
     struct mq_unfinished_pool unfinished;
     /* May be NULL. Takes over an OpenWire listener's stream that starts with MQ_LINK_FIRST_BYTE. */
     void (*accept_link)(void *context, struct mq_stream *stream);
@@ -64,7 +65,7 @@ struct mq_connection {
     const struct mq_adapter *adapter;
     void *scratch;
     struct mq_connections *owner;
-    struct mq_link link;
+    struct mq_link link, in_lobby;
     struct mq_stream *stream;
     struct mq_session session;
     struct mq_unfinished unfinished;
@@ -108,6 +109,13 @@ const struct mq_user *mq_connection_log_in(struct mq_connection *connection, str
                                            struct mq_slice password, struct mq_error *error);
 void mq_connection_greeted(struct mq_connection *connection, int64_t send_every_ns,
                            int64_t silence_max_ns);
+
+/* For a client that may put its login off after the greeting. Once `login_time` is over, it keeps
+ * its place only while no newcomer needs that. */
+static inline void mq_connection_enter_lobby(struct mq_connection *connection)
+{
+    mq_list_append(&connection->owner->lobby, &connection->in_lobby);
+}
 
 /* Write a reply to the returned buffer, then call mq_connection_replied. It leaves once all that
  * the session has asked for is durable, and after every earlier reply. */

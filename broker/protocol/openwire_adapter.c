@@ -74,6 +74,7 @@ static bool negotiate(struct mq_openwire_peer *peer, const struct mq_openwire_co
     connection->watched_from_ns =
         connection->received_ns + MQ_MAX(agreed.initial_delay_ms, 0) * MQ_MS;
     mq_connection_greeted(connection, silence_ns / 3, silence_ns);
+    mq_connection_enter_lobby(connection); /* a JMS connection logs in when it is first used */
 
     char id[MQ_ID_TEXT_BYTES];
     snprintf(id, sizeof id, "ID:%" PRIu64, connection->owner->core->origin);

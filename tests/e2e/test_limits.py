@@ -2,11 +2,12 @@
 import os
 import resource
 import socket
+import time
 from pathlib import Path
 
 import pytest
 
-from tests import amqp
+from tests import amqp, openwire
 from tests.admin import Admin
 from tests.senders import SENDERS, AdminApi, Amqp, Rest, Stomp
 from tests.support import Broker, wait_until
@@ -98,6 +99,19 @@ def test_a_surplus_connection_is_told_so_and_a_freed_place_is_used(start):
         assert silent.recv(1) == b""
     second.write(b"DISCONNECT\n\n\0").last_words()
     assert Stomp(broker).greet().send(b"served") is None
+
+
+def test_an_openwire_client_that_has_not_logged_in_keeps_its_place_until_it_is_needed(start):
+    broker = start("max_connections: 4\nlogin_time: 2s")
+    late, first, second = peers = [openwire.Peer(broker.ports["tcp"]) for _ in range(3)]
+    for peer in peers:
+        peer.socket.sendall(openwire.offer())
+    time.sleep(2.1)
+    late.must(late.connection())
+    assert Stomp(broker).greet().send(b"served") is None
+    assert b"its place is needed" in first.wait_for(openwire.FAILURE)
+    second.must(second.connection())
+    late.must(late.session())
 
 
 def test_a_surplus_amqp_client_gets_through_sasl_to_hear_it(start):
