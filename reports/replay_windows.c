@@ -46,12 +46,11 @@ static int64_t witnessed_ns(const struct mq_result *result, const struct mq_find
     bool is_absent = false;
     MQ_EACH(step, finding->witness)
     {
-        if (strcmp(step->client, "the harness") == 0) {
-            is_absent = strstr(step->text, "found it neither") == step->text;
-            seen_ns = is_absent ? seen_ns : MQ_MAX(seen_ns, step->time_ns);
-        } else if (strcmp(step->client, "broker") == 0) {
+        if (step->kind == MQ_STEP_ABSENCE) {
+            is_absent = true;
+        } else if (step->kind == MQ_STEP_OUTAGE) {
             outage_ns = MQ_MIN(outage_ns, step->time_ns);
-        } else if (step->time_ns <= drained_ns) {
+        } else if (step->kind == MQ_STEP_OF_SWEEP || step->time_ns <= drained_ns) {
             seen_ns = MQ_MAX(seen_ns, step->time_ns);
         }
     }

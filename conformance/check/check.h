@@ -25,6 +25,7 @@ extern const char *const mq_verdict_names[];
 
 /* One line of the proof of a violation. */
 struct mq_step {
+    enum mq_step_kind { MQ_STEP_OF_CLIENT, MQ_STEP_OF_SWEEP, MQ_STEP_OUTAGE, MQ_STEP_ABSENCE } kind;
     int64_t time_ns;    /* on the scenario's clock */
     size_t order;       /* among steps of the same time */
     const char *client; /* borrowed from the history; "broker" for an outage */

@@ -46,10 +46,11 @@ struct mq_proof mq_violation(struct mq_judgement *judgement, enum mq_check check
 }
 
 /* Takes over `text`. */
-static void add_step(struct mq_proof proof, int64_t time_ns, const char *client, char *text)
+static void add_step(struct mq_proof proof, enum mq_step_kind kind, int64_t time_ns,
+                     const char *client, char *text)
 {
-    struct mq_step step = {time_ns - proof.index->history->zero_ns, proof.finding->witness.count,
-                           client, text};
+    struct mq_step step = {kind, time_ns - proof.index->history->zero_ns,
+                           proof.finding->witness.count, client, text};
     MQ_EACH(known, proof.finding->witness)
     {
         if (known->time_ns == step.time_ns && known->client == client &&
@@ -75,7 +76,7 @@ void mq_prove_send(struct mq_proof proof, uint32_t send)
         snprintf(group, sizeof group, ", %sgroup %u", past->closes_group ? "closing " : "",
                  past->group);
     }
-    add_step(proof, past->started_ns, client,
+    add_step(proof, MQ_STEP_OF_CLIENT, past->started_ns, client,
              mq_format("%s %s to %s (%s%s%s)", past->message == send ? "sent" : "resent",
                        label.text, mq_index_destination(proof.index, past->destination)->name,
                        past->persistent ? "persistent" : "not persistent", group,
@@ -84,12 +85,12 @@ void mq_prove_send(struct mq_proof proof, uint32_t send)
         const char *answer = past->outcome == MQ_OK
                                  ? (past->transaction ? "committed" : "confirmed")
                                  : (past->transaction ? "rolled back" : "refused");
-        add_step(proof, past->answered_ns, client,
+        add_step(proof, MQ_STEP_OF_CLIENT, past->answered_ns, client,
                  mq_format("learned that %s was %s", label.text, answer));
     }
     int64_t expires_ns = mq_index_earliest_expiry_ns(proof.index, send);
     if (expires_ns <= history->ended_ns) {
-        add_step(proof, expires_ns, client, mq_format("%s expired", label.text));
+        add_step(proof, MQ_STEP_OF_CLIENT, expires_ns, client, mq_format("%s expired", label.text));
     }
 }
 
@@ -103,7 +104,8 @@ void mq_prove_delivery(struct mq_proof proof, uint32_t delivery)
         mq_index_subscription(proof.index, past->subscription);
     const char *client = mq_receiver_name(proof.index, past->subscription);
     struct mq_label label = mq_message_label(proof.index->history, past->send);
-    add_step(proof, past->received_ns, client,
+    add_step(proof, subscription->sweeps ? MQ_STEP_OF_SWEEP : MQ_STEP_OF_CLIENT, past->received_ns,
+             client,
              mq_format("%s %s %s %s%s", subscription->sweeps ? "found" : "received", label.text,
                        subscription->sweeps ? "still in" : "from",
                        mq_index_destination(proof.index, subscription->destination)->name,
@@ -112,10 +114,10 @@ void mq_prove_delivery(struct mq_proof proof, uint32_t delivery)
         return;
     }
     const char *act = past->settlement == MQ_ACKED ? "acknowledged" : "rejected";
-    add_step(proof, past->settled_ns, client,
+    add_step(proof, MQ_STEP_OF_CLIENT, past->settled_ns, client,
              mq_format("%s %s%s", act, label.text, past->transaction ? " in a transaction" : ""));
     if (past->outcome == MQ_OK || past->outcome == MQ_FAILED) {
-        add_step(proof, past->answered_ns, client,
+        add_step(proof, MQ_STEP_OF_CLIENT, past->answered_ns, client,
                  mq_format("learned that %s %s %s", label.text,
                            past->outcome == MQ_OK ? "is" : "is not", act));
     }
@@ -127,7 +129,8 @@ void mq_prove_subscription(struct mq_proof proof, uint32_t subscription)
         return;
     }
     const struct mq_past_subscription *past = mq_index_subscription(proof.index, subscription);
-    add_step(proof, past->confirmed_ns != MQ_NEVER ? past->confirmed_ns : past->started_ns,
+    add_step(proof, MQ_STEP_OF_CLIENT,
+             past->confirmed_ns != MQ_NEVER ? past->confirmed_ns : past->started_ns,
              mq_receiver_name(proof.index, subscription),
              mq_format("subscribed to %s%s%s%s%s",
                        mq_index_destination(proof.index, past->destination)->name,
@@ -140,7 +143,7 @@ void mq_prove_alive(struct mq_proof proof, uint32_t subscription)
 {
     if (proof.finding) {
         add_step(
-            proof, mq_index_alive_until(proof.index, subscription),
+            proof, MQ_STEP_OF_CLIENT, mq_index_alive_until(proof.index, subscription),
             mq_receiver_name(proof.index, subscription),
             mq_format("was still subscribed: the broker answered a request that it made then"));
     }
@@ -149,17 +152,17 @@ void mq_prove_alive(struct mq_proof proof, uint32_t subscription)
 void mq_prove_outage(struct mq_proof proof, const struct mq_past_outage *outage)
 {
     if (proof.finding && outage) {
-        add_step(proof, outage->started_ns, "broker", mq_format("went down"));
+        add_step(proof, MQ_STEP_OUTAGE, outage->started_ns, "broker", mq_format("went down"));
     }
     if (proof.finding && outage && outage->ended_ns != MQ_NEVER) {
-        add_step(proof, outage->ended_ns, "broker", mq_format("was back"));
+        add_step(proof, MQ_STEP_OUTAGE, outage->ended_ns, "broker", mq_format("was back"));
     }
 }
 
 void mq_prove_absent(struct mq_proof proof, uint32_t destination)
 {
     if (proof.finding) {
-        add_step(proof, proof.index->history->ended_ns, "the harness",
+        add_step(proof, MQ_STEP_ABSENCE, proof.index->history->ended_ns, "the harness",
                  mq_format("found it neither waiting on %s nor among the dead letters",
                            mq_index_destination(proof.index, destination)->name));
     }
