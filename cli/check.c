@@ -17,14 +17,7 @@ static int judge(const struct mq_history *history, const char *path,
     mq_put_shell_word(&command, name);
     presentation.command = mq_buffer_text(&command);
     presentation.subject = path;
-    mq_result_init(&result, history);
-    result.scenario = name;
-    result.about = "";
-    result.target = "history";
-    result.trouble = history->swept ? NULL
-                                    : "the history does not say that the queues were emptied, so a "
-                                      "missing message may merely be waiting";
-    mq_result_conclude(&result);
+    mq_result_of_history(&result, history, name);
     int status = mq_present(&result, &presentation);
     mq_result_fini(&result);
     mq_buffer_fini(&command);

@@ -100,10 +100,7 @@ static void ask_history(struct inquiry *inquiry, const char *path)
                      "a history has no frames; --wire needs the folder of a `mqlab run`");
     } else if (mq_history_load(&history, path, &inquiry->error)) {
         struct mq_result result;
-        mq_result_init(&result, &history);
-        result.scenario = path;
-        result.target = "history";
-        mq_result_conclude(&result);
+        mq_result_of_history(&result, &history, path);
         answer(inquiry, &result);
         mq_result_fini(&result);
     }

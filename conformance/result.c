@@ -32,6 +32,20 @@ void mq_result_conclude(struct mq_result *result)
     result->verdict = failed ? MQ_FAIL : unsure ? MQ_INCONCLUSIVE : MQ_PASS;
 }
 
+void mq_result_of_history(struct mq_result *result, const struct mq_history *history,
+                          const char *name)
+{
+    mq_result_init(result, history);
+    result->scenario = name;
+    result->about = "";
+    result->target = "history";
+    result->trouble = history->swept
+                          ? NULL
+                          : "the history does not say that the queues were emptied, so a "
+                            "missing message may merely be waiting";
+    mq_result_conclude(result);
+}
+
 void mq_result_fini(struct mq_result *result)
 {
     MQ_EACH(expectation, result->expectations)

@@ -46,6 +46,10 @@ struct mq_result {
 /* Judges and measures the history. The result must not move afterwards. */
 void mq_result_init(struct mq_result *result, const struct mq_history *history);
 
+/* The same, and the conclusion, for a history that comes without its run. It borrows the name. */
+void mq_result_of_history(struct mq_result *result, const struct mq_history *history,
+                          const char *name);
+
 /* Sets `verdict`, once the expectations are in. */
 void mq_result_conclude(struct mq_result *result);
 void mq_result_fini(struct mq_result *result);

@@ -220,7 +220,7 @@ def test_a_log_of_ones_own_is_explained_as_text(tmp_path):
     ]
     (tmp_path / "history.jsonl").write_text("\n".join(map(json.dumps, lines)))
     assert [(each["kind"], each["example"]) for each in why(tmp_path, subject=".")["findings"]] == [
-        ("no_selector_matched", "order-2")]
+        ("inconclusive", None), ("no_selector_matched", "order-2")]
     assert why(tmp_path, "Order-1", subject="history.jsonl")["fate"] == "handled"
     told = mqlab("why", "history.jsonl", "order-2", cwd=tmp_path).stdout
     assert r"kind = '\x1b[2J%s'" in told and "\x1b" not in told
