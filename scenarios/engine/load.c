@@ -220,7 +220,8 @@ static bool check_queues_are_used(struct mq_loader *loader, const struct mq_node
         const struct mq_node *key = queues->children.items[i].key;
         struct mq_suggest suggest = {.typed = mq_slice_of(key->text)};
         mq_slice_take(&suggest.typed, MQ_SLICE("queue/"));
-        if (mq_scenario_find_place(loader->scenario,
+        if (mq_name_is_pattern(suggest.typed) ||
+            mq_scenario_find_place(loader->scenario,
                                    (struct mq_address){MQ_ADDRESS_QUEUE, suggest.typed})) {
             continue;
         }
