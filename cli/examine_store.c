@@ -70,7 +70,8 @@ enum mq_exit mq_examine_store(const char *path, const char *copy_path,
     }
     struct examination examination = {.settings = settings, .error = error};
     enum mq_exit failure = MQ_EXIT_INCONCLUSIVE;
-    if (!mq_native_init(&examination.native, ignore, NULL, error)) {
+    /* Ctrl-C ends an inspection, but must not leave half a copy that looks whole. */
+    if (!mq_native_init(&examination.native, copy_path ? ignore : NULL, NULL, error)) {
         return failure;
     }
     mq_native_env_init(&examination.env, &examination.native);
