@@ -53,31 +53,49 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
+bool mq_is_same_file(const char *one, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+static void fail_unknown(const char *name, struct mq_error *error)
+{
+    if (strpbrk(name, "/.")) {
+        mq_error_set(error, "there is no file %s", name);
+        return;
+    }
+    struct mq_suggest suggest = {.typed = mq_slice_of(name)};
+    mq_names names = mq_bundled_scenarios();
+    MQ_EACH(bundled, names)
+    {
+        mq_suggest_offer(&suggest, *bundled);
+    }
+    mq_suggest_fail(&suggest, "scenario", error);
+    mq_names_free(&names);
+}
+
 char *mq_find_scenario(const char *name, struct mq_error *error)
 {
-    char *relative = mq_format("share/scenarios/%s.yaml", name);
-    char *candidates[] = {mq_format("%s", name), mq_installation_path(relative),
-                          mq_format("%s.yaml", name)};
+    if (is_file(name)) {
+        return mq_format("%s", name);
+    }
+    char *own = mq_format("%s.yaml", name);
+    char *relative = mq_format("share/scenarios/%s", own);
+    char *bundled = mq_installation_path(relative);
     char *found = NULL;
+    if (is_file(own) && is_file(bundled) && !mq_is_same_file(own, bundled)) {
+        mq_error_set(error, "'%s' could be your %s or the bundled %s; give one of those paths",
+                     name, own, bundled);
+    } else if (is_file(own) || is_file(bundled)) {
+        found = mq_format("%s", is_file(bundled) ? bundled : own);
+    } else {
+        fail_unknown(name, error);
+    }
+    free(own);
     free(relative);
-    for (size_t i = 0; i < MQ_COUNT(candidates); i++) {
-        if (!found && is_file(candidates[i])) {
-            found = candidates[i];
-        } else {
-            free(candidates[i]);
-        }
-    }
-    if (!found && strpbrk(name, "/.")) {
-        mq_error_set(error, "there is no file %s", name);
-    } else if (!found) {
-        struct mq_suggest suggest = {.typed = mq_slice_of(name)};
-        mq_names names = mq_bundled_scenarios();
-        MQ_EACH(bundled, names)
-        {
-            mq_suggest_offer(&suggest, *bundled);
-        }
-        mq_suggest_fail(&suggest, "scenario", error);
-        mq_names_free(&names);
-    }
+    free(bundled);
     return found;
 }

@@ -15,8 +15,10 @@ mq_names mq_bundled_names(const char *relative);
 mq_names mq_bundled_scenarios(void);
 void mq_names_free(mq_names *names);
 
-/* The path of a file or, if there is no such file, of the bundled scenario of that name. The caller
- * frees it. NULL if there is neither. */
+bool mq_is_same_file(const char *one, const char *other);
+
+/* The path of a file, whose .yaml may be left off, or of the bundled scenario of that name. The
+ * caller frees it. NULL if there is neither, or if the name could mean both. */
 char *mq_find_scenario(const char *name, struct mq_error *error);
 
 #endif

@@ -74,12 +74,6 @@ static size_t find_number(const mq_names *course, const char *typed, struct mq_e
     return partial_count == 1 ? number : 0;
 }
 
-static bool is_same_file(const struct stat *file, const char *path)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 bool mq_learn_find(const mq_names *course, const char *typed, struct mq_learn_place *place,
                    struct mq_error *error)
 {
@@ -87,7 +81,7 @@ bool mq_learn_find(const mq_names *course, const char *typed, struct mq_learn_pl
     *place = (struct mq_learn_place){0};
     if (stat(typed, &file) == 0 && !S_ISDIR(file.st_mode)) {
         for (size_t i = 0; i < course->count; i++) {
-            place->number = is_same_file(&file, course->items[i]) ? i + 1 : place->number;
+            place->number = mq_is_same_file(typed, course->items[i]) ? i + 1 : place->number;
         }
         place->path = mq_format("%s", typed);
         return true;

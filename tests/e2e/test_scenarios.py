@@ -12,12 +12,29 @@ from pytest import approx
 from tests.certificates import issue
 from tests.e2e.test_security import TLS, users
 from tests.e2e.test_simulation import ON_PLATFORM, PLATFORM
-from tests.support import ACKS, BUILD, BUNDLED, PROTOCOLS, Broker, mqlab, wait_until
+from tests.support import ACKS, BUILD, BUNDLED, PROTOCOLS, ROOT, Broker, mqlab, wait_until
 
 SMALL = """clients:
   shop: {send: {to: queue/q, messages: 10}}
   worker: {receive: {from: queue/q}}
 """
+
+
+def test_settings_for_a_pattern_are_no_misspelling_of_a_queue_that_it_matches(run):
+    run("""brokers: {main: {queues: {"jobs.*": {max_deliveries: 1}}}}
+clients:
+  shop: {send: {to: queue/jobs.a, messages: 10}}
+  worker: {receive: {from: queue/jobs.a, reject: 100%}}
+expect: [{dead_lettered: {exactly: 10}}, {redelivered: {by: worker, exactly: 0}}]
+""")
+
+
+def test_a_name_that_is_both_bundled_and_ones_own_file_is_not_guessed_at(tmp_path):
+    (tmp_path / "failover.yaml").write_text(SMALL)
+    done = mqlab("run", "failover", cwd=tmp_path)
+    assert done.returncode == 2 and "failover.yaml" in done.stderr and "bundled" in done.stderr
+    assert "worker" in mqlab("run", "failover.yaml", cwd=tmp_path).stdout
+    assert mqlab("run", "failover", "--out", tmp_path, cwd=ROOT / "scenarios").returncode == 0
 
 
 @pytest.mark.parametrize("name", BUNDLED)
