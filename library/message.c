@@ -92,8 +92,11 @@ static bool check_fields(const mqlab_message *message, struct mq_error *error)
     if (message->size > BODY_BYTES_MAX) {
         return MQ_FAIL(error, "a body may have at most 1 GiB");
     }
-    if (message->priority < 0 || message->priority > PRIORITY_MAX) {
-        return MQ_FAIL(error, "a priority is 1 to 9, or 0 for the usual one");
+    if (message->is_text && !mq_slice_is_utf8((struct mq_slice){message->body, message->size})) {
+        return MQ_FAIL(error, "a body that is text must be UTF-8");
+    }
+    if (message->priority < MQLAB_LOWEST || message->priority > PRIORITY_MAX) {
+        return MQ_FAIL(error, "a priority is MQLAB_LOWEST, 1 to 9, or 0 for the usual one");
     }
     if (MQ_MIN(message->ttl_ms, message->delay_ms) < 0 ||
         MQ_MAX(message->ttl_ms, message->delay_ms) > DURATION_MS_MAX) {
@@ -137,7 +140,8 @@ bool mq_library_compose(const struct mq_client *client, const char *destination,
         .group = mq_slice_of(message->group),
         .properties = mq_buffer_slice(room),
         .body = {message->size ? message->body : "", message->size},
-        .priority = message->priority ? message->priority : USUAL_PRIORITY,
+        .is_text = message->is_text,
+        .priority = message->priority ? MQ_MAX(message->priority, 0) : USUAL_PRIORITY,
         .persistent = !message->transient,
         .expires_ms = message->ttl_ms ? now_ms + message->ttl_ms : 0,
         .delay_ms = message->delay_ms,
@@ -220,14 +224,16 @@ static struct mq_arrival lay_out(struct layout *layout, const struct mq_client_m
     kept->correlation_id = lay(layout, message->correlation_id);
     kept->properties = lay(layout, message->properties);
     kept->handle = lay(layout, message->handle);
-    arrival.shown =
-        (mqlab_message){.body = kept->body.data,
-                        .size = kept->body.size,
-                        .properties = properties,
-                        .correlation_id = kept->correlation_id.data,
-                        .transient = !message->persistent,
-                        .priority = message->hides.priority ? USUAL_PRIORITY : message->priority,
-                        .redeliveries = message->redeliveries};
+    arrival.shown = (mqlab_message){.body = kept->body.data,
+                                    .size = kept->body.size,
+                                    .is_text = message->is_text && mq_slice_is_utf8(kept->body),
+                                    .properties = properties,
+                                    .correlation_id = kept->correlation_id.data,
+                                    .transient = !message->persistent,
+                                    .priority = message->hides.priority ? USUAL_PRIORITY
+                                                : message->priority     ? message->priority
+                                                                        : MQLAB_LOWEST,
+                                    .redeliveries = message->redeliveries};
     arrival.shown.reply_to = lay_reply_to(layout, message->reply_to.name, conventions);
     arrival.shown.property_count = lay_properties(layout, message->properties, properties);
     return arrival;

@@ -111,6 +111,8 @@ typedef struct mqlab_property {
     double real;
 } mqlab_property;
 
+enum { MQLAB_LOWEST = -1 }; /* the priority that JMS calls 0 */
+
 typedef struct mqlab_message {
     const void *body; /* on arrival a NUL follows it, which `size` does not count */
     size_t size;
@@ -118,8 +120,9 @@ typedef struct mqlab_message {
     size_t property_count;
     const char *reply_to; /* a destination, or NULL; on arrival, one to send the reply to */
     const char *correlation_id;
+    bool is_text;   /* the body is UTF-8, which JMS sees as a TextMessage and not a BytesMessage */
     bool transient; /* not persistent: the broker need not keep it over a restart */
-    int priority;   /* 1 to 9, where 9 is the most urgent; 4 */
+    int priority;   /* MQLAB_LOWEST, or 1 to 9, where 9 is the most urgent; 4 */
     /* Only for sending. */
     int64_t ttl_ms, delay_ms;
     const char *group;

@@ -107,12 +107,7 @@ static bool read_head(const struct mq_stomp_frame *frame, struct mq_message_head
                        MQ_SHOW(persistent));
     }
 
-    struct mq_slice kind = frame->known[MQ_STOMP_BODY_KIND];
-    bool bytes = frame->known[MQ_STOMP_CONTENT_LENGTH].data;
-    if (kind.data) {
-        bytes = !mq_slice_equal_ignoring_case(kind, "text");
-    }
-    head->body_kind = bytes ? MQ_BODY_BYTES : MQ_BODY_TEXT;
+    head->body_kind = mq_stomp_body_is_text(frame) ? MQ_BODY_TEXT : MQ_BODY_BYTES;
     return true;
 }
 

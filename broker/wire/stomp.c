@@ -318,6 +318,13 @@ void mq_stomp_put_body(struct mq_buffer *output, struct mq_slice body, bool coun
     mq_buffer_add(output, "\0\n", 2);
 }
 
+bool mq_stomp_body_is_text(const struct mq_stomp_frame *frame)
+{
+    struct mq_slice kind = frame->known[MQ_STOMP_BODY_KIND];
+    return kind.data ? mq_slice_equal_ignoring_case(kind, "text")
+                     : !frame->known[MQ_STOMP_CONTENT_LENGTH].data;
+}
+
 bool mq_stomp_read_heartbeat(struct mq_slice text, int64_t *sends_ns, int64_t *wants_ns)
 {
     uint64_t sends_ms = 0;

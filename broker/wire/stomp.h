@@ -122,6 +122,9 @@ static inline void mq_stomp_put_number(struct mq_buffer *output, const char *nam
 /* Ends the frame. Only a `counted` body may hold a NUL. */
 void mq_stomp_put_body(struct mq_buffer *output, struct mq_slice body, bool counted);
 
+/* As ActiveMQ tells: by `amq-msg-type`, or else by the lack of a `content-length`. */
+bool mq_stomp_body_is_text(const struct mq_stomp_frame *frame);
+
 /* Reads "milliseconds,milliseconds" as nanoseconds. An absent header is 0,0. */
 bool mq_stomp_read_heartbeat(struct mq_slice text, int64_t *sends_ns, int64_t *wants_ns);
 

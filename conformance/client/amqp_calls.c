@@ -243,7 +243,7 @@ void mq_amqp_client_send(struct mq_client *client, const struct mq_client_messag
         .expires_ms = message->expires_ms,
         .group_sequence = message->closes_group ? -1 : 0,
         .properties = mq_buffer_slice(&amqp->room),
-        .body_kind = MQ_BODY_BYTES,
+        .body_kind = message->is_text ? MQ_BODY_TEXT : MQ_BODY_BYTES,
         .body = message->body,
     };
     mq_amqp_message_write(&encoded, &task.message);

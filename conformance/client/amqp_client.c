@@ -154,6 +154,7 @@ static void on_transfer(struct mq_amqp_client *amqp, struct mq_amqp_source *sour
             .correlation_id = read.correlation_id,
             .properties = read.properties,
             .body = read.body,
+            .is_text = read.body_kind == MQ_BODY_TEXT,
             .priority = read.header.priority,
             .persistent = read.header.durable,
             .redeliveries = amqp->client.options.conventions->counts_deliveries

@@ -22,7 +22,7 @@ struct mq_client_message {
     struct mq_slice properties; /* packed; on arrival, with whatever the broker added */
     struct mq_slice body;
     int priority;
-    bool persistent;
+    bool is_text, persistent;
     /* When sending. */
     int64_t expires_ms, delay_ms; /* 0 for none */
     uint32_t number;              /* the same for all attempts at one message */

@@ -108,6 +108,9 @@ static void send_message(struct mq_client *client, const struct mq_client_messag
     for (struct mq_value value; mq_properties_next(&properties, &name, &value);) {
         mq_mqtt_add_pair(&mqtt->room, name, value.text);
     }
+    if (message->is_text) {
+        mq_mqtt_add_number(&mqtt->room, MQ_MQTT_PAYLOAD_FORMAT, 1);
+    }
     struct mq_buffer topic = {0};
     struct mq_mqtt_packet packet = {
         .type = MQ_MQTT_PUBLISH,
@@ -340,6 +343,7 @@ static void on_publish(struct mqtt_client *mqtt, const struct mq_mqtt_packet *pa
         .correlation_id = mq_mqtt_find_text(packet->properties, MQ_MQTT_CORRELATION_DATA),
         .properties = mq_buffer_slice(&mqtt->properties),
         .body = packet->payload,
+        .is_text = mq_mqtt_find_number(packet->properties, MQ_MQTT_PAYLOAD_FORMAT, 0),
         .persistent = packet->qos > 0,
         .redeliveries = packet->duplicate,
         .subscription = mqtt->subscription,

@@ -67,7 +67,8 @@ struct mq_openwire_message *mq_openwire_compose(struct mq_openwire_scratch *room
         .priority = (int8_t)message->priority,
         .persistent = message->persistent,
     };
-    mq_openwire_body_write(&rooms->message, MQ_BODY_BYTES, message->body, form, &rooms->body);
+    mq_openwire_body_write(&rooms->message, message->is_text ? MQ_BODY_TEXT : MQ_BODY_BYTES,
+                           message->body, form, &rooms->body);
     if (compress) {
         mq_openwire_body_deflate(&rooms->message, &rooms->deflated);
     }
@@ -142,6 +143,7 @@ bool mq_openwire_take(struct mq_openwire_scratch *rooms,
         .correlation_id = wire->correlation_id,
         .properties = mq_buffer_slice(&rooms->packed),
         .body = body,
+        .is_text = kind == MQ_BODY_TEXT,
         .priority = (uint8_t)wire->priority,
         .persistent = wire->persistent,
         .redeliveries = (uint32_t)MQ_MAX(dispatch->redeliveries, 0),

@@ -6,6 +6,8 @@
 /* Short, since whatever else the client has to say waits behind a GET. */
 #define POLL_NS (250 * MQ_MS)
 
+#define BYTES_TYPE "application/octet-stream"
+
 struct request {
     uint64_t token;
     uint32_t subscription; /* that a GET is for */
@@ -53,7 +55,9 @@ static struct mq_buffer *begin_request(struct mq_client *client, const char *met
     return &client->stream->output;
 }
 
-static void end_request(struct mq_client *client, struct request request, struct mq_slice body)
+/* `message` is NULL for a request without a body. */
+static void end_request(struct mq_client *client, struct request request,
+                        const struct mq_client_message *message)
 {
     const struct mq_url *url = client->options.url;
     struct mq_buffer *output = &client->stream->output;
@@ -61,10 +65,11 @@ static void end_request(struct mq_client *client, struct request request, struct
     mq_http_put_host(output, &url->endpoint);
     mq_http_put_login(output, url->user[0] ? url->user : "admin",
                       url->user[0] ? url->password : "admin");
-    if (body.size) {
-        mq_http_put(output, "Content-Type", MQ_SLICE("application/octet-stream"));
+    if (message) {
+        mq_http_put(output, "Content-Type",
+                    mq_slice_of(message->is_text ? "text/plain; charset=utf-8" : BYTES_TYPE));
     }
-    mq_http_put_body(output, body);
+    mq_http_put_body(output, message ? message->body : MQ_SLICE(""));
     MQ_PUSH(rest_of(client)->requests) = request;
     mq_client_end_frame(client);
 }
@@ -102,7 +107,7 @@ static void send_message(struct mq_client *client, const struct mq_client_messag
     for (struct mq_value value; mq_properties_next(&properties, &name, &value);) {
         mq_http_put_parameter(output, name, value.text);
     }
-    end_request(client, (struct request){.token = token}, message->body);
+    end_request(client, (struct request){.token = token}, message);
 }
 
 static struct source *find_source(const struct rest_client *rest, uint32_t subscription)
@@ -123,7 +128,7 @@ static void poll_source(struct mq_client *client, struct source *source, int64_t
     mq_buffer_add_slice(output, mq_buffer_slice(&source->query));
     put_number(output, "readTimeout", wait_ns / MQ_MS);
     source->polled = true;
-    end_request(client, (struct request){token, source->subscription}, MQ_SLICE(""));
+    end_request(client, (struct request){token, source->subscription}, NULL);
 }
 
 static void pull(struct mq_client *client, uint32_t subscription)
@@ -157,7 +162,7 @@ static void put_unsubscribe(struct mq_client *client, struct mq_slice query, uin
     struct mq_buffer *output = begin_request(client, "POST");
     mq_buffer_add_slice(output, query);
     mq_buffer_add_text(output, "&action=unsubscribe");
-    end_request(client, (struct request){.token = token}, MQ_SLICE(""));
+    end_request(client, (struct request){.token = token}, NULL);
 }
 
 static void unsubscribe(struct mq_client *client, uint32_t id, const char *durable_name,
@@ -234,6 +239,7 @@ static void on_message(struct rest_client *rest, uint32_t subscription)
             correlation_id.data ? decoded(correlation_id, &rest->correlation_id) : correlation_id,
         .properties = mq_buffer_slice(&rest->properties),
         .body = response->body,
+        .is_text = !mq_http_has_type(response, BYTES_TYPE),
         .priority = (int)MQ_MIN(priority, 255),
         .persistent =
             mq_slice_equal(mq_http_find(response, "JMSDeliveryMode"), MQ_SLICE("PERSISTENT")),

@@ -109,6 +109,10 @@ static void send_message(struct mq_client *client, const struct mq_client_messag
         char room[MQ_VALUE_TEXT_BYTES];
         mq_stomp_put_header(output, version, name, mq_value_to_text(value, room));
     }
+    if (message->is_text) {
+        mq_stomp_put_header(output, version, mq_stomp_key_names[MQ_STOMP_BODY_KIND],
+                            MQ_SLICE("text"));
+    }
     end_frame(client, transaction, token, message->body);
 }
 
@@ -232,6 +236,7 @@ static void on_message(struct stomp_client *stomp, const struct mq_stomp_frame *
         .correlation_id = known[MQ_STOMP_CORRELATION_ID],
         .properties = mq_buffer_slice(&stomp->properties),
         .body = frame->body,
+        .is_text = mq_stomp_body_is_text(frame),
         .priority = (int)MQ_MIN(priority, 255),
         .persistent = mq_slice_equal(known[MQ_STOMP_PERSISTENT], MQ_SLICE("true")),
         .redeliveries = mq_slice_equal(known[MQ_STOMP_REDELIVERED], MQ_SLICE("true")),

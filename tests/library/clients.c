@@ -104,6 +104,28 @@ TEST(a_message_arrives_as_it_was_sent)
     free(body);
 }
 
+TEST(text_and_bytes_stay_apart_and_a_message_can_be_sent_on_as_it_came)
+{
+    mqlab_connection *connection = connect_as(NULL);
+    mqlab_subscription *subscription = subscribe(connection, place("kinds"));
+    static const char *const bodies[] = {"Zürich 🚲", ""};
+    for (int i = 0; i < 4; i++) {
+        const char *body = bodies[i / 2];
+        mqlab_message sent = {.body = body,
+                              .size = strlen(body),
+                              .is_text = i % 2,
+                              .priority = over("mqtt") ? 4 : MQLAB_LOWEST};
+        OK(mqlab_send(connection, place("kinds"), &sent));
+        mqlab_message *got = expect(subscription, body);
+        CHECK(got->is_text == sent.is_text && got->priority == sent.priority);
+        OK(mqlab_ack(subscription, got));
+        mqlab_message_free(got);
+    }
+    mqlab_message latin = {.body = "Z\xfcrich", .size = 6, .is_text = true};
+    FAILS(mqlab_send(connection, place("kinds"), &latin), MQLAB_INVALID, "UTF-8");
+    mqlab_disconnect(connection);
+}
+
 TEST(a_backlog_beyond_the_prefetch_comes_in_order)
 {
     mqlab_connection *connection = connect_as(NULL);
