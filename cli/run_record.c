@@ -7,8 +7,6 @@
 
 #include "conformance/history/packed.h"
 
-#define FORMAT UINT64_C(0x016d716c6162) /* a version, and "mqlab" */
-
 enum { TRAFFIC_BYTES_MAX = 16 << 20, BLOCK_BYTES = 4096 };
 
 static bool keep_entries(struct mq_tap *tap, struct mq_slice entries)
@@ -131,7 +129,7 @@ static void pack_traffic(struct packing *packing, struct mq_traffic *traffic)
 static void pack_record(struct packing *packing, struct mq_run_record *record,
                         struct mq_history *history)
 {
-    mq_pack_constant(&packing->packer, FORMAT);
+    mq_pack_constant(&packing->packer, MQ_RECORDING_FORMAT);
     pack_request(packing, &record->request);
     pack_result(packing, &record->result);
     if (PACK(packing, record->has_history)) {

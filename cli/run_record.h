@@ -8,6 +8,8 @@
 #include "cli/run.h"
 #include "conformance/client/tap.h"
 
+#define MQ_RECORDING_FORMAT UINT64_C(0x016d716c6162) /* a version, and "mqlab" */
+
 /* Of sends and deliveries together, up to which a run is small. */
 enum { MQ_SMALL_RUN_ROWS = 1000000 };
 

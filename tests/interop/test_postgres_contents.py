@@ -8,7 +8,7 @@ from tests.admin import Admin, part_of
 from tests.fixtures.examination import examine, serving
 from tests.fixtures.versions import DUMP, DUMPS, STORES
 from tests.postgres import postgres
-from tests.support import BUILD, wait_until
+from tests.support import BUILD, Broker, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +56,22 @@ def test_a_damaged_store_is_refused_with_the_cause_and_keeps_its_records(server,
                            "stomp://127.0.0.1:0"], capture_output=True, text=True, timeout=60)
     assert done.returncode == 3 and cause in done.stderr
     assert server.sql(contents) == before
+
+
+def test_a_page_that_has_changed_in_the_database_stops_the_broker_and_is_not_delivered(server, tmp_path):
+    broker = Broker(tmp_path).start(f"store: {server.url()}\npage_after: 0B\npage_file_size: 1KiB")
+    try:
+        client = broker.connect()
+        for number in range(300):
+            client.send("/queue/a", f"sound {number}", persistent="true")
+        wait_until(lambda: server.sql("SELECT 1 FROM mqlab.mq_bulks OFFSET 3"))
+        server.sql("UPDATE mqlab.mq_bulks SET checksum = checksum # 1")
+        client.socket.sendall(b"SUBSCRIBE\ndestination:/queue/a\nid:1\n\n\0")
+        assert broker.process.wait(60) == 3 and "is missing or has changed" in broker.log()
+        assert client.socket.makefile("rb").read().count(b"sound") < 300
+    finally:
+        broker.process.kill()
+        broker.process.wait()
 
 
 def test_the_api_browses_moves_retries_and_purges_a_paged_backlog_durably(server, tmp_path):
