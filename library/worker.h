@@ -33,7 +33,7 @@ struct mq_worker {
 
 /* Lives on the caller's stack, usually in a struct with the arguments. */
 struct mq_worker_call {
-    /* Runs on the worker, and must lead to one mq_worker_finish or MQ_WORKER_FAIL. */
+    /* Runs on the worker, and must lead to one mq_worker_finish. */
     void (*start)(struct mq_worker_call *call);
     struct mq_worker *worker;
     mqlab_status status;
@@ -55,8 +55,5 @@ mqlab_status mq_worker_perform(struct mq_worker *worker, struct mq_worker_call *
 
 /* With the call's `error` set, unless it is MQLAB_OK. The caller wakes at the end of the turn. */
 void mq_worker_finish(struct mq_worker_call *call, mqlab_status status);
-
-#define MQ_WORKER_FAIL(call, status, ...)                                                          \
-    (mq_error_set(&(call)->error, __VA_ARGS__), mq_worker_finish(call, status))
 
 #endif

@@ -20,9 +20,8 @@ struct mq_pager {
     uint64_t unsettled_position;
     struct mq_list wanted, warm; /* bundles */
     struct mq_heap alarms;       /* cold ones, by the date at which they must be weeded */
-    int64_t step_bytes;
-    int64_t rests_until_ns;
-    /* after a write has found no room */ /* the least that makes a bundle now */
+    int64_t step_bytes;          /* the least that makes a bundle now */
+    int64_t rests_until_ns;      /* after a write has found no room */
     int64_t writing_count, writing_bytes;
     bool has_paged;
     struct mq_buffer image;

@@ -47,7 +47,7 @@ struct mq_session {
 enum mq_takeover { MQ_TAKEOVER_NEVER, MQ_TAKEOVER_SAME_NAME, MQ_TAKEOVER_ALWAYS };
 
 struct mq_greeting {
-    const struct mq_user *user; /* from mq_rights_log_in */
+    const struct mq_user *user; /* from mq_log_in */
     struct mq_slice name;       /* of the connection, if the client names that */
     struct mq_slice client_id;  /* may be absent */
     enum mq_takeover takeover;
