@@ -212,7 +212,8 @@ static struct mq_entry *entry_at(struct mq_place *place, const struct mq_list *l
     while (!place->page || place->slot == MQ_PAGE_ENTRIES) {
         struct mq_page *next = mq_page_of(place->page ? place->page->link.next : lane->first);
         if (next && next->is_anchor && next->bundle->state == MQ_BUNDLE_COLD &&
-            !search->skips_cold) {
+            !search->skips_cold &&
+            !(search->hash && mq_sieve_lacks(&next->bundle->sieve, *search->hash))) {
             search->cold = next->bundle;
         }
         if (!next || search->cold) {

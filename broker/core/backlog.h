@@ -95,6 +95,7 @@ bool mq_cursor_has_passed(const struct mq_cursor *cursor, const struct mq_entry 
 /* What a cursor looks for. */
 struct mq_search {
     const struct mq_selector *selector;
+    const uint32_t *hash;      /* if given, a cold bundle whose sieve lacks it is passed unread */
     bool any_state;            /* and not only ready entries */
     uint64_t durable_position; /* a lane ends at a message beyond this */
     bool waiting;              /* set if one did */

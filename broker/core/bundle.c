@@ -30,6 +30,10 @@ static struct mq_page *first_page(const struct mq_bundle *bundle)
     return page;
 }
 
+#define EACH_PAGE(page, bundle)                                                                    \
+    for (struct mq_page *page = first_page(bundle); !(page)->is_anchor;                            \
+         (page) = mq_page_of((page)->link.next))
+
 static void survey_cursors(struct mq_backlog *backlog, uint64_t priority)
 {
     backlog->surveys++;
@@ -76,8 +80,8 @@ static bool is_worth_writing(struct mq_page *page)
 static uint64_t fingerprint_of(const struct mq_bundle *bundle)
 {
     uint64_t sum = 0;
-    for (struct mq_page *page = first_page(bundle); !page->is_anchor;
-         page = mq_page_of(page->link.next)) {
+    EACH_PAGE(page, bundle)
+    {
         EACH_LIVE(entry, page)
         {
             sum += (UINT64_C(1) << 40) + entry->deliveries;
@@ -213,13 +217,26 @@ struct mq_bundle *mq_bundle_restore(struct mq_backlog *backlog,
 bool mq_bundle_may_freeze(struct mq_bundle *bundle, const struct mq_heap *alarms)
 {
     survey_cursors(mq_bundle_backlog(bundle), bundle->summary.priority);
-    for (struct mq_page *page = first_page(bundle); !page->is_anchor;
-         page = mq_page_of(page->link.next)) {
+    EACH_PAGE(page, bundle)
+    {
         if (!is_at_rest(page, alarms, UINT64_MAX)) {
             return false;
         }
     }
     return bundle->state == MQ_BUNDLE_WARM || fingerprint_of(bundle) == bundle->fingerprint;
+}
+
+void mq_bundle_make_sieve(struct mq_bundle *bundle, struct mq_slice name, struct mq_buffer *room,
+                          struct mq_budget *budget)
+{
+    EACH_PAGE(page, bundle)
+    {
+        EACH_LIVE(entry, page)
+        {
+            mq_sieve_add(&bundle->sieve, entry->message, name, room);
+        }
+    }
+    mq_sieve_seal(&bundle->sieve, budget);
 }
 
 void mq_bundle_freeze(struct mq_bundle *bundle, struct mq_store *store, struct mq_budget *budget)
@@ -331,13 +348,14 @@ void mq_bundle_free(struct mq_bundle *bundle, struct mq_budget *budget)
     if (bundle->stowing) {
         bundle->stowing->subject = NULL;
     }
-    for (struct mq_page *page = first_page(bundle); !page->is_anchor;
-         page = mq_page_of(page->link.next)) {
+    EACH_PAGE(page, bundle)
+    {
         page->bundle = NULL;
     }
     mq_page_free(bundle->anchor, (int)bundle->summary.priority, budget);
     mq_list_remove(&bundle->link);
     mq_heap_remove(&bundle->alarm);
+    mq_sieve_fini(&bundle->sieve, budget);
     free(bundle);
 }
 

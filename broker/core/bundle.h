@@ -8,6 +8,7 @@
 
 #include "broker/base/store.h"
 #include "broker/core/backlog.h"
+#include "broker/core/sieve.h"
 
 enum mq_bundle_state { MQ_BUNDLE_WRITING, MQ_BUNDLE_COLD, MQ_BUNDLE_WARM };
 
@@ -27,7 +28,8 @@ struct mq_bundle {
     bool is_restored;
     struct mq_bundle_summary summary;
     uint32_t live_count;
-    uint64_t fingerprint; /* of its entries as they were written */
+    uint64_t fingerprint;  /* of its entries as they were written */
+    struct mq_sieve sieve; /* by its queue's `sieve_name` */
     struct mq_stowing *stowing;
     struct mq_record *record;
     struct mq_link link;       /* for the pager */
@@ -55,6 +57,10 @@ struct mq_bundle *mq_bundle_restore(struct mq_backlog *backlog,
 
 /* Whether nothing points into it; and, while it is being written, whether it is unchanged. */
 bool mq_bundle_may_freeze(struct mq_bundle *bundle, const struct mq_heap *alarms);
+
+/* Gives it its sieve, while its entries are in memory. `room` is scratch. */
+void mq_bundle_make_sieve(struct mq_bundle *bundle, struct mq_slice name, struct mq_buffer *room,
+                          struct mq_budget *budget);
 
 /* Drops its entries from memory. Those of a new bundle release their own records in `store`. */
 void mq_bundle_freeze(struct mq_bundle *bundle, struct mq_store *store, struct mq_budget *budget);

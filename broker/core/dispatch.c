@@ -134,6 +134,7 @@ static struct mq_entry *next_in_view(struct mq_tap *tap, bool *blocked)
 {
     struct mq_queue *queue = tap->queue;
     struct mq_search search = {.selector = tap->view->selector,
+                               .hash = tap->view->has_hash ? &tap->view->hash : NULL,
                                .any_state = tap->consumer->browses,
                                .durable_position = queue->core->store->durable_position};
     struct mq_entry *entry = mq_cursor_peek(&tap->view->cursor, &queue->backlog, &search);

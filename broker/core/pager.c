@@ -33,8 +33,17 @@ static void set_alarm(struct mq_core *core, struct mq_bundle *bundle, int64_t wa
     mq_timer_start_by(&core->pager.tick, wall_ns - core->env->wall_offset_ns);
 }
 
+static bool is_pressed(const struct mq_core *core)
+{
+    return core->budget.used_bytes > core->budget.limit_bytes / PRESSED_SHARE;
+}
+
 static void freeze(struct mq_core *core, struct mq_bundle *bundle)
 {
+    struct mq_slice name = mq_buffer_slice(&queue_of(bundle)->sieve_name);
+    if (name.size && !bundle->sieve.is_sealed && !is_pressed(core)) {
+        mq_bundle_make_sieve(bundle, name, &core->pager.image, &core->budget);
+    }
     mq_list_remove(&bundle->link);
     mq_bundle_freeze(bundle, core->store, &core->budget);
     if (bundle->summary.expires_ms) {
@@ -105,8 +114,7 @@ static bool write_bundle(struct mq_queue *queue, int priority)
 static void write_bundles(struct mq_core *core)
 {
     struct mq_pager *pager = &core->pager;
-    bool is_pressed = core->budget.used_bytes > core->budget.limit_bytes / PRESSED_SHARE;
-    pager->step_bytes = core->settings->page_file_bytes / (is_pressed ? PRESSED_SHRINK : 1);
+    pager->step_bytes = core->settings->page_file_bytes / (is_pressed(core) ? PRESSED_SHRINK : 1);
     if (mq_env_now_ns(core->env) < pager->rests_until_ns) {
         mq_timer_start_by(&pager->tick, pager->rests_until_ns);
         return;
@@ -122,7 +130,7 @@ static void write_bundles(struct mq_core *core)
             }
         }
         /* Only what is durable is paged, and a broker that one burst has filled grows no more. */
-        if (is_pressed && !queue->backlog.in_grown.list &&
+        if (is_pressed(core) && !queue->backlog.in_grown.list &&
             core->changed_position > core->store->durable_position &&
             !queue->backlog.was_unsettled) {
             queue->backlog.was_unsettled = true;

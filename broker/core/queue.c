@@ -131,6 +131,7 @@ void mq_queue_free(struct mq_queue *queue)
     if (queue->index) {
         mq_index_end(queue);
     }
+    mq_buffer_fini(&queue->sieve_name);
     if (queue->destination) {
         queue->destination->queue = NULL;
         queue->destination->totals = queue->totals;

@@ -39,6 +39,7 @@ struct mq_queue {
     struct mq_list tiers;
     struct mq_index *index;
     bool defies_index; /* a message had something other than text under the index's name */
+    struct mq_buffer sieve_name; /* the first that a selector has compared with a text; or empty */
     struct mq_map groups;
 
     /* Of a subscription (see topic.h), or of a queue that gets a virtual topic. */

@@ -1,6 +1,7 @@
 #include "broker/core/view.h"
 
 #include "broker/core/index.h"
+#include "broker/core/sieve.h"
 #include "broker/selector/selector.h"
 
 static struct mq_tier *obtain_tier(struct mq_queue *queue, int8_t priority)
@@ -68,6 +69,20 @@ void mq_view_search(struct mq_queue *queue, struct mq_view *view)
     mq_view_rouse(queue, view);
 }
 
+static void note_equality(struct mq_queue *queue, struct mq_view *view)
+{
+    struct mq_slice name;
+    struct mq_slice text;
+    if (!view->selector || !mq_selector_is_equality(view->selector, &name, &text)) {
+        return;
+    }
+    if (!queue->sieve_name.size) {
+        mq_buffer_add_slice(&queue->sieve_name, name);
+    }
+    view->has_hash = mq_slice_equal(mq_buffer_slice(&queue->sieve_name), name);
+    view->hash = mq_sieve_hash(text);
+}
+
 struct mq_view *mq_view_use(struct mq_queue *queue, const struct mq_consumer *consumer)
 {
     /* A subscription has filtered its messages on the way in. */
@@ -82,6 +97,7 @@ struct mq_view *mq_view_use(struct mq_queue *queue, const struct mq_consumer *co
         MQ_ASSERT(view->selector || !selector.size);
         view->selector_bytes = mq_selector_cost_bytes(selector);
         queue->core->budget.used_bytes += view->selector_bytes;
+        note_equality(queue, view);
         if (consumer->browses || !mq_index_join(queue, view)) {
             mq_view_search(queue, view);
         }

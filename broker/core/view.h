@@ -24,6 +24,8 @@ struct mq_view {
     struct mq_link in_source; /* among its bin's views, or its queue's searchers */
     struct mq_selector *selector;
     int64_t selector_bytes; /* as counted in the budget */
+    bool has_hash;          /* of the one text that it wants under its queue's `sieve_name` */
+    uint32_t hash;
     struct mq_cursor cursor;
     struct mq_heap returned; /* tickets, by rank */
     struct mq_list ready;    /* taps that may have room, in turn */

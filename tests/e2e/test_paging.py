@@ -2,6 +2,7 @@
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,32 @@ def test_selectors_and_browsers_reach_the_depths(paging):
     browser = paging.connect().subscribe("/queue/q", browser="true")
     assert take(browser, len(left))[1] == left and browser.receive()["browser"] == "end"
     assert take(paging.connect().subscribe("/queue/q"), len(left))[1] == left
+
+
+def bytes_read(broker):
+    return int(Path(f"/proc/{broker.process.pid}/io").read_text().split()[1])
+
+
+def test_requesters_read_only_the_files_that_hold_their_replies(paging):
+    fill(paging, headers=lambda number: {"correlation-id": number % 300, "other": number % 300})
+
+    def replies_to(name, number):
+        client = paging.connect().subscribe("/queue/q", selector=f"{name} = '{number}'", ack="auto")
+        return take(client, 2)[1]
+    assert replies_to("JMSCorrelationID", 299) == [299, 599]
+    before, asked = bytes_read(paging), range(100, 120)
+    assert [replies_to("JMSCorrelationID", n) for n in asked] == [[n, n + 300] for n in asked]
+    assert bytes_read(paging) - before < 5 * sum(page.stat().st_size for page in pages(paging))
+    assert replies_to("other", 200) == [200, 500]
+    left = [number for number in range(COUNT) if number % 300 not in (299, 200, *asked)]
+    assert take(paging.connect().subscribe("/queue/q"), len(left))[1] == left
+
+
+def test_a_paged_number_is_found_by_a_selector_that_spells_it_as_text(paging):
+    fill(paging, headers=lambda number: {"priority": 4})
+    for spelling in "4", "04":
+        browser = paging.connect().subscribe("/queue/q", browser="true", selector=f"JMSPriority = '{spelling}'")
+        assert take(browser, COUNT)[1] == [*range(COUNT)]
 
 
 def test_a_durable_subscription_pages_and_its_deletion_frees_the_files(paging):
