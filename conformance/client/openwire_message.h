@@ -25,7 +25,7 @@ const struct mq_openwire_destination *mq_openwire_place(struct mq_openwire_place
                                                         struct mq_address address,
                                                         struct mq_slice connection);
 
-/* A BytesMessage that lacks only its timestamp and its transaction. */
+/* A BytesMessage or TextMessage that lacks only its timestamp and its transaction. */
 struct mq_openwire_message *mq_openwire_compose(struct mq_openwire_scratch *rooms,
                                                 const struct mq_client_message *message,
                                                 const struct mq_openwire_id *producer,

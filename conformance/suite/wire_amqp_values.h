@@ -1,5 +1,5 @@
-/* wire_amqp_values.h: AMQP's values as cases write them, to and from Proton's codec, which shares
- * nothing with the broker's. conformance/cases/amqp/macros.yaml gives the shape. */
+/* wire_amqp_values.h: AMQP's values as cases write them, to and from Proton's codec, so that
+ * the broker's does not judge itself. conformance/cases/amqp/macros.yaml gives the shape. */
 #ifndef MQ_WIRE_AMQP_VALUES_H
 #define MQ_WIRE_AMQP_VALUES_H
 
