@@ -34,7 +34,8 @@ def test_the_documented_example_fails_as_it_says_in_any_order_and_spelling(tmp_p
 
 def test_a_log_that_does_not_vouch_for_its_end_is_inconclusive(tmp_path):
     assert check(tmp_path, EXAMPLE.replace('"swept": true', '"swept": false')).returncode == 3
-    assert json.loads(mqlab("why", "h.jsonl", "--json", cwd=tmp_path).stdout)["verdict"] == "inconclusive"
+    explained = mqlab("why", "h.jsonl", "--json", cwd=tmp_path)
+    assert json.loads(explained.stdout)["verdict"] == "inconclusive"
     assert check(tmp_path, re.sub(r".*order-2.*\n", "", EXAMPLE)).returncode == 0
 
 

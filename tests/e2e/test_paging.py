@@ -87,7 +87,8 @@ def test_requesters_read_only_the_files_that_hold_their_replies(paging):
 def test_a_paged_number_is_found_by_a_selector_that_spells_it_as_text(paging):
     fill(paging, headers=lambda number: {"priority": 4})
     for spelling in "4", "04":
-        browser = paging.connect().subscribe("/queue/q", browser="true", selector=f"JMSPriority = '{spelling}'")
+        browser = paging.connect().subscribe("/queue/q", browser="true",
+                                             selector=f"JMSPriority = '{spelling}'")
         assert take(browser, COUNT)[1] == [*range(COUNT)]
 
 

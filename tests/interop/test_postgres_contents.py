@@ -58,7 +58,7 @@ def test_a_damaged_store_is_refused_with_the_cause_and_keeps_its_records(server,
     assert server.sql(contents) == before
 
 
-def test_a_page_that_has_changed_in_the_database_stops_the_broker_and_is_not_delivered(server, tmp_path):
+def test_a_page_changed_in_the_database_stops_the_broker_and_is_not_delivered(server, tmp_path):
     broker = Broker(tmp_path).start(f"store: {server.url()}\npage_after: 0B\npage_file_size: 1KiB")
     try:
         client = broker.connect()
