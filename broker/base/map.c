@@ -4,16 +4,16 @@
 
 /* Peers choose many of the keys. The seed is an address, which differs from one start to the next,
  * so they cannot choose keys that collide. */
-static unsigned hash_of(struct mq_slice key)
+uint32_t mq_map_hash(struct mq_slice key)
 {
     static const char anchor = 0;
-    return (unsigned)XXH3_64bits_withSeed(key.data, key.size, (uintptr_t)&anchor);
+    return (uint32_t)XXH3_64bits_withSeed(key.data, key.size, (uintptr_t)&anchor);
 }
 
 void *mq_map_find(const struct mq_map *map, struct mq_slice key)
 {
     struct mq_map_node *found = NULL;
-    unsigned hash = hash_of(key);
+    unsigned hash = mq_map_hash(key);
     const char *data = key.data ? key.data : "";
     HASH_FIND_BYHASHVALUE(hh, map->head, data, key.size, hash, found);
     return found;
@@ -26,7 +26,7 @@ void *mq_map_insert(struct mq_map *map, struct mq_slice key, size_t size_bytes)
     if (key.size) {
         memcpy(copy, key.data, key.size);
     }
-    unsigned hash = hash_of(key);
+    unsigned hash = mq_map_hash(key);
     HASH_ADD_KEYPTR_BYHASHVALUE(hh, map->head, copy, key.size, hash, node);
     return node;
 }

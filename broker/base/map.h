@@ -16,6 +16,9 @@ struct mq_map {
     struct mq_map_node *head;
 };
 
+/* For any table in memory. It differs from one process to the next, so it must not be stored. */
+uint32_t mq_map_hash(struct mq_slice key);
+
 void *mq_map_find(const struct mq_map *map, struct mq_slice key);
 
 /* Allocates `size_bytes` zeroed bytes that start with a node, and adds them under a copy of the

@@ -3,11 +3,12 @@
 #include "broker/core/resend.h"
 
 #include "broker/base/hash.h"
+#include "broker/base/map.h"
 #include "broker/core/core.h"
 
 static uint32_t slot_hash(struct mq_resend_id id)
 {
-    return (uint32_t)id.low | 0x80000000U;
+    return mq_map_hash(MQ_KEY(id.low)) | 0x80000000U;
 }
 
 static void place(struct mq_resend *resend, struct mq_resend_slot slot)

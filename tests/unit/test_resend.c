@@ -27,3 +27,24 @@ TEST(ids_are_remembered_for_exactly_their_window)
     mq_resend_fini(&resend);
     bench_fini(&bench);
 }
+
+TEST(ids_that_were_chosen_to_collide_are_spread)
+{
+    enum { IDS = 300, SLOTS = 512 };
+    static struct bench_store bench;
+    struct mq_resend resend;
+    bench_init(&bench);
+    mq_resend_init(&resend, &bench.env, 60 * MQ_SECOND, IDS);
+    for (uint32_t number = 0; resend.ids.count < IDS; number++) {
+        if (id_of(number).low % SLOTS == 0) {
+            mq_resend_remember(&resend, id_of(number), false);
+        }
+    }
+    size_t colliding = 0;
+    for (size_t i = 0; i < resend.slot_count; i++) {
+        colliding += resend.slots[i].hash && resend.slots[i].hash % SLOTS == 0;
+    }
+    CHECK(resend.slot_count == SLOTS && colliding < IDS / 10);
+    mq_resend_fini(&resend);
+    bench_fini(&bench);
+}
