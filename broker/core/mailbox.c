@@ -231,6 +231,13 @@ static bool restore_identity(struct mq_core *core, struct mq_record *record,
     return true;
 }
 
+static bool is_sound(const struct mq_mailbox_state *state)
+{
+    return (state->lifetime_ns == MQ_NEVER || mq_is_time_ms(state->lifetime_ns / MQ_MS)) &&
+           mq_is_time_ms(state->will_delay_ns / MQ_MS) &&
+           mq_is_time_ms(state->left_wall_ns / MQ_MS);
+}
+
 static bool restore_state(struct mq_mailbox *mailbox, struct mq_record *record,
                           struct mq_slice payload)
 {
@@ -241,7 +248,7 @@ static bool restore_state(struct mq_mailbox *mailbox, struct mq_record *record,
     memcpy(&mailbox->state, payload.data, sizeof mailbox->state);
     mailbox->state_record = record;
     mailbox->will = mq_message_from_image(image, &mailbox->queue->core->budget);
-    return mailbox->will || !image.size;
+    return is_sound(&mailbox->state) && (mailbox->will || !image.size);
 }
 
 bool mq_mailbox_restore(struct mq_core *core, struct mq_record *record, struct mq_slice payload)

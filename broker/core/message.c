@@ -39,11 +39,6 @@ struct mq_message *mq_message_new(const struct mq_draft *draft, struct mq_budget
     return message;
 }
 
-static bool is_time(int64_t time_ms)
-{
-    return time_ms >= -MQ_TIME_MS_MAX && time_ms <= MQ_TIME_MS_MAX;
-}
-
 /* The adapters' encoders recurse, and look types up in tables. */
 static bool is_packed(struct mq_slice packed, int depth_left)
 {
@@ -66,7 +61,7 @@ bool mq_message_image_is_sound(struct mq_slice image)
     memcpy((char *)&fixed + IMAGE_OFFSET, image.data, IMAGE_HEAD_BYTES);
     const struct mq_message_head *head = &fixed.head;
     bool sound = head->priority < MQ_PRIORITIES && head->body_kind <= MQ_BODY_ADVISORY &&
-                 is_time(head->timestamp_ms) && is_time(head->expires_ms) &&
+                 mq_is_time_ms(head->timestamp_ms) && mq_is_time_ms(head->expires_ms) &&
                  head->deliver_at_ns >= 0 &&
                  fixed.ends[MQ_PARTS - 1] == image.size - IMAGE_HEAD_BYTES;
     for (size_t part = 0; part < sizeof head->address_kinds; part++) {

@@ -47,6 +47,12 @@ struct mq_message_head {
 /* Later dates and longer delays would overflow as nanoseconds. This is the year 2112. */
 #define MQ_TIME_MS_MAX (INT64_MAX / 1000000 / 2)
 
+/* Every date or delay that comes from a store must pass this before any sum is made of it. */
+static inline bool mq_is_time_ms(int64_t time_ms)
+{
+    return time_ms >= -MQ_TIME_MS_MAX && time_ms <= MQ_TIME_MS_MAX;
+}
+
 /* What a message is made from. The parts are borrowed, and an empty one is absent. */
 struct mq_draft {
     struct mq_message_head head;

@@ -322,8 +322,7 @@ bool mq_pager_restore(struct mq_core *core, struct mq_record *record, struct mq_
                                  ? mq_queue_obtain(core, mq_slice_from(payload, sizeof summary))
                                  : mq_route_restored_subscription(core, summary.holder_id);
     if (!queue || summary.priority >= MQ_PRIORITIES || summary.size_bytes < record->holder_count ||
-        summary.size_bytes > INT64_C(1) << 40 || summary.expires_ms < -MQ_TIME_MS_MAX ||
-        summary.expires_ms > MQ_TIME_MS_MAX) {
+        summary.size_bytes > INT64_C(1) << 40 || !mq_is_time_ms(summary.expires_ms)) {
         return false;
     }
     struct mq_bundle *bundle = mq_bundle_restore(&queue->backlog, &summary, record, &core->budget);

@@ -164,6 +164,9 @@ bool mq_resend_restore(struct mq_resend *resend, struct mq_record *record, struc
         return false;
     }
     memcpy(&turn.wall_ns, payload.data, sizeof turn.wall_ns);
+    if (!mq_is_time_ms(turn.wall_ns / MQ_MS)) {
+        return false;
+    }
     for (size_t at = sizeof turn.wall_ns; at < payload.size; at += sizeof id, turn.count++) {
         memcpy(&id, payload.data + at, sizeof id);
         add(resend, id);
