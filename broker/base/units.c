@@ -182,9 +182,11 @@ bool mq_units_parse(enum mq_quantity quantity, struct mq_slice text, double *val
         return MQ_FAIL(error, "'%.*s' needs a unit: expected %s", MQ_SHOW(text),
                        examples[quantity]);
     }
+    if (!(number * factor <= (quantity == MQ_SHARE ? 1 : 1e17))) {
+        return MQ_FAIL(error, "'%.*s' is too large", MQ_SHOW(text));
+    }
     *value = number * factor;
-    return *value <= (quantity == MQ_SHARE ? 1 : 1e17) ||
-           MQ_FAIL(error, "'%.*s' is too large", MQ_SHOW(text));
+    return true;
 }
 
 /* At least three digits, without trailing zeros. */

@@ -15,7 +15,8 @@ enum mq_quantity {
     MQ_FACTOR,    /* 1.5, 1.5x or 150% */
 };
 
-/* The value is never negative, and is small enough that sums of a few fit 63 bits. */
+/* The value is never negative, and is small enough that sums of a few fit 63 bits. A failure
+ * leaves it as it was. */
 bool mq_units_parse(enum mq_quantity quantity, struct mq_slice text, double *value,
                     struct mq_error *error);
 

@@ -17,9 +17,9 @@ static const char *const usual_names[MQ_LOG_COLUMNS] = {
 static bool read_unit(enum mq_quantity quantity, struct mq_slice word, double *factor)
 {
     struct mq_error ignored;
-    char *one = mq_format("1%.*s", MQ_SHOW(word));
-    bool is_unit = isalpha((unsigned char)word.data[0]) &&
-                   mq_units_parse(quantity, mq_slice_of(one), factor, &ignored);
+    /* The space keeps a word such as e2s from being an exponent. */
+    char *one = mq_format("1 %.*s", MQ_SHOW(word));
+    bool is_unit = mq_units_parse(quantity, mq_slice_of(one), factor, &ignored);
     free(one);
     return is_unit;
 }

@@ -52,6 +52,7 @@ TEST(the_same_arrivals_are_read_from_every_way_to_save_them)
 {
     static const char *const logs[] = {
         "0\n1.5\n4",
+        "e2s\n0\n1.5\n4",
         "offset\r\n0\r\n1,5\r\n4\r\n",
         "\xef\xbb\xbftime\r4\r\r0\r1.5\r",
         "sep=;\n\"Time (s)\";note\n10;\"a;\nb\"\n11,500;\n14,0;5\" disk\n;;\n",

@@ -49,6 +49,7 @@ TEST(a_bad_quantity_is_explained)
         double value = 0;
         bool parsed = mq_units_parse(cases[i].quantity, mq_slice_of(cases[i].text), &value, &error);
         CHECK_CASE(!parsed && strstr(error.message, cases[i].explanation), cases[i].text);
+        CHECK_CASE(value == 0, cases[i].text);
     }
 }
 
