@@ -28,7 +28,8 @@ static inline bool mq_slice_equal(struct mq_slice a, struct mq_slice b)
 
 static inline struct mq_slice mq_slice_from(struct mq_slice slice, size_t offset)
 {
-    return (struct mq_slice){slice.data + offset, slice.size - offset};
+    /* An absent slice has no address to add to, not even 0. */
+    return (struct mq_slice){offset ? slice.data + offset : slice.data, slice.size - offset};
 }
 
 static inline bool mq_slice_starts(struct mq_slice slice, struct mq_slice prefix)
