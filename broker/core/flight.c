@@ -204,7 +204,7 @@ bool mq_flight_restore(struct mq_mailbox *mailbox, struct mq_record *record,
     }
     memcpy(&image, payload.data, sizeof image);
     struct mq_flights *flights = image.incoming ? &mailbox->incoming : &mailbox->outgoing;
-    if (mq_flight_find(flights, image.number)) {
+    if (mq_flight_find(flights, image.number) || (image.incoming && image.place.record_id)) {
         return false;
     }
     if (image.place.record_id) {
@@ -223,7 +223,9 @@ static void claim_entry(void *claims, struct mq_entry *entry)
 {
     struct place place = place_of(entry);
     const struct claim *claim = mq_map_find(claims, MQ_KEY(place));
-    if (claim) {
+    const struct mq_queue *queue = mq_entry_queue(entry);
+    /* Another's mailbox could end under the flight. */
+    if (claim && (queue->share || queue == claim->mailbox->queue)) {
         hold(entry);
         claim->mailbox->outgoing.all.items[claim->index].entry = entry;
     }
