@@ -208,7 +208,10 @@ static bool put_compound(pn_data_t *data, const json_t *value, struct mq_slice t
         struct mq_slice item_type = of_symbols                ? MQ_SLICE("symbol")
                                     : is_tagged && i % 2 == 0 ? MQ_SLICE("binary")
                                                               : ANY_TYPE;
-        ok = put(data, json_array_get(value, i), item_type, error);
+        const json_t *item = json_array_get(value, i);
+        /* Proton would encode anything in that array as if it were a symbol. */
+        ok = (!of_symbols || json_is_string(item) || MQ_FAIL(error, "a symbol must be text")) &&
+             put(data, item, item_type, error);
     }
     for (void *at = json_object_iter((json_t *)value); ok && at;
          at = json_object_iter_next((json_t *)value, at)) {
