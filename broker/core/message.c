@@ -62,7 +62,7 @@ bool mq_message_image_is_sound(struct mq_slice image)
     const struct mq_message_head *head = &fixed.head;
     bool sound = head->priority < MQ_PRIORITIES && head->body_kind <= MQ_BODY_ADVISORY &&
                  mq_is_time_ms(head->timestamp_ms) && mq_is_time_ms(head->expires_ms) &&
-                 head->deliver_at_ns >= 0 &&
+                 head->deliver_at_ns >= 0 && head->sequence <= INT64_MAX &&
                  fixed.ends[MQ_PARTS - 1] == image.size - IMAGE_HEAD_BYTES;
     for (size_t part = 0; part < sizeof head->address_kinds; part++) {
         sound &= head->address_kinds[part] < MQ_ADDRESS_KINDS;
